@@ -1,0 +1,109 @@
+"""`Model` and `load`."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from comity.errors import InputError
+from comity.scoring.folder import BUILT_IN, Contents, damaged, read_folder, write_folder
+from comity.scoring.language import ENGLISH
+from comity.scoring.network import Network
+from comity.scoring.scorer import Scorer
+from comity.scoring.verdicts import Scale, Verdict, Verdicts
+from comity.text import check_comments
+
+_BLOCK_CHARS = 2_000_000
+
+
+def load(folder: str | os.PathLike[str] | None = None) -> "Model":
+    """The built-in model, or the one saved in `folder`."""
+    path = BUILT_IN if folder is None else Path(folder).expanduser()
+    contents = read_folder(path)
+    try:
+        return Model(contents)
+    except KeyError as error:
+        raise damaged(path, f"it lacks {error}") from error
+    except (TypeError, ValueError) as error:
+        raise damaged(path, str(error).rstrip(".")) from error
+
+
+class Model:
+    """Scores comments. A model never changes, so threads can share it, and it can be pickled."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.network = Network.shared(contents)
+        # Keep the shared network's copy of its files, so that each further model costs little.
+        self.contents = Contents(
+            contents.settings, {**contents.files, **self.network.contents.files}
+        )
+        threshold = contents.settings["threshold"]
+        if not 0 <= threshold <= 1:
+            raise InputError(f"A threshold lies between 0 and 1, and {threshold} does not.")
+        self._scorer = Scorer(self.network, None, tuple(contents.settings["languages"]), threshold)
+        self._scale = Scale(threshold, self.network.attribute_names, (), self._scorer.explain)
+
+    @property
+    def threshold(self) -> float:
+        """The lowest score that is flagged."""
+        return self._scale.threshold
+
+    @property
+    def attribute_names(self) -> tuple[str, ...]:
+        return self._scale.attribute_names
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return self._scale.class_names
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The codes of the languages that this model reads."""
+        return tuple(self._scorer.languages)
+
+    def score(self, text: str) -> Verdict:
+        """Score one comment of up to a million characters. All of it is read."""
+        check_comments([text])
+        rows, foreign = self._scorer.score([text])
+        return Verdict(text, rows[0].tolist(), foreign.get(0, ENGLISH), self._scale)
+
+    def score_many(self, texts: Iterable[str]) -> Verdicts:
+        """Score any number of comments, on the calling thread. Each is scored as if alone."""
+        if isinstance(texts, str | bytes):
+            raise InputError("score_many takes a list of comments; for one comment, call score.")
+        texts = list(texts)
+        check_comments(texts)
+        rows = np.empty((len(texts), 1 + len(self.attribute_names) + len(self.class_names)))
+        languages = [ENGLISH] * len(texts)
+        for block in _blocks(texts):
+            rows[block], foreign = self._scorer.score(texts[block])
+            for row, language in foreign.items():
+                languages[block.start + row] = language
+        return Verdicts(texts, rows, languages, self._scale)
+
+    def with_threshold(self, threshold: float) -> "Model":
+        """The same model, flagging from another score."""
+        settings = {**self.contents.settings, "threshold": float(threshold)}
+        return Model(Contents(settings, self.contents.files))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the model as a folder that stands alone. A model already there is replaced."""
+        write_folder(Path(folder).expanduser(), self.contents)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.contents,)
+
+    def __repr__(self) -> str:
+        return f"Model(network={self.network.hash[:12]}, threshold={self.threshold:.3g})"
+
+
+def _blocks(texts: list[str]) -> Iterator[slice]:
+    """Runs of comments that are large enough to be quick and small enough to bound memory."""
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text) + 50
+        if size >= _BLOCK_CHARS or end == len(texts):
+            yield slice(start, end)
+            start, size = end, 0

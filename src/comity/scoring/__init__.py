@@ -1,0 +1,1 @@
+"""The model folder, the network on ONNX Runtime, and verdicts."""

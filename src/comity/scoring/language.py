@@ -1,0 +1,83 @@
+"""Telling English from other languages, and naming the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from comity.scoring.folder import pack_arrays, unpack_arrays
+from comity.text import Tokens, WordTable, hash_grams
+from comity.text.tokens import Floats
+
+ENGLISH, UNDETERMINED = "en", "und"
+# Slang, names and typos look a little foreign, so a comment needs this much evidence to be so.
+_FOREIGN_EVIDENCE = 7.0
+_OTHER_SCRIPT_EVIDENCE = 4.0
+_ENGLISH_STRETCH_EVIDENCE = -3.0
+_SAMPLE_WORDS = 200
+
+
+@dataclass(frozen=True)
+class LanguageGuide:
+    """Word and n-gram statistics of many languages."""
+
+    codes: Sequence[str]
+    evidence: WordTable  # log-odds that a word is not English
+    gram_costs: NDArray[np.uint8]  # [buckets, languages]: eighths of minus the log-probability
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "LanguageGuide":
+        arrays = unpack_arrays(data)
+        evidence = WordTable(arrays["words"].astype(np.float32), arrays["grams"].astype(np.float32))
+        return cls(arrays["codes"].tolist(), evidence, arrays["gram_costs"])
+
+    def pack(self) -> bytes:
+        return pack_arrays(
+            {
+                "codes": np.array(self.codes),
+                "words": self.evidence.known.astype(np.float16),
+                "grams": np.asarray(self.evidence.grams, np.float16),
+                "gram_costs": self.gram_costs,
+            }
+        )
+
+    def word_evidence(self, tokens: Tokens) -> Floats:
+        """For each of `tokens.ids`, the log-odds that it is not English."""
+        new_rows = self.evidence.new_rows(tokens)
+        for place, word in enumerate(tokens.new_words):
+            if word >= "\u0370":
+                new_rows[place] = _OTHER_SCRIPT_EVIDENCE if word[0].isalpha() else 0
+        return self.evidence.rows(tokens.ids, new_rows)
+
+    def foreign(self, tokens: Tokens) -> dict[int, str]:
+        """The rows of the comments that are not in English, each with its language's code."""
+        evidence = self.word_evidence(tokens)
+        found = {}
+        for row in (tokens.sums(evidence) > _OTHER_SCRIPT_EVIDENCE - 0.5).nonzero()[0].tolist():
+            own = slice(tokens.bounds[row], tokens.bounds[row + 1])
+            # Each word counts once, so that spamming one odd word makes no language.
+            distinct = dict(zip(tokens.spell(tokens.ids[own]), evidence[own].tolist(), strict=True))
+            words = [word for word in distinct if word[0].isalpha()]
+            only_other_script = bool(words) and min(words) >= "\u0370"
+            if only_other_script or sum(distinct.values()) > _FOREIGN_EVIDENCE:
+                language = self._name(words[:_SAMPLE_WORDS])
+                if language != ENGLISH or only_other_script:
+                    found[row] = language if language != ENGLISH else UNDETERMINED
+        return found
+
+    def english_stretches(self, tokens: Tokens) -> tuple[list[int], Tokens]:
+        """The clearly English runs of words in these comments: the row of each, and the runs."""
+        evidence = self.word_evidence(tokens)
+        breaks = np.zeros(len(evidence) + 1, bool)
+        foreign = (evidence > 1.0).nonzero()[0]
+        breaks[tokens.bounds] = breaks[foreign] = breaks[foreign + 1] = True
+        bounds = breaks.nonzero()[0]
+        runs = Tokens(tokens.ids, bounds, tokens.vocabulary, tokens.new_words)
+        english = (runs.sums(evidence) <= _ENGLISH_STRETCH_EVIDENCE).nonzero()[0]
+        rows = np.searchsorted(tokens.bounds, bounds[english], side="right") - 1
+        return rows.tolist(), runs.take(english)
+
+    def _name(self, words: list[str]) -> str:
+        buckets = hash_grams(words).buckets % len(self.gram_costs)
+        return self.codes[self.gram_costs.take(buckets, axis=0).sum(axis=0).argmin()]

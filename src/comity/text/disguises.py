@@ -1,0 +1,115 @@
+"""Finding the known words behind a spelling that the vocabulary lacks."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from itertools import combinations, islice, product
+
+# What a character may stand for, likeliest first. Text is in lower case by now, so letters of
+# other scripts also stand for what their capitals look like.
+_STANDS_FOR = dict(
+    pair.split("=")
+    for pair in re.findall(
+        r"\S+",
+        """
+        0=o 1=il 2=z 3=e 4=a 5=s 6=gb 7=t 8=b 9=g @=a*o $=s !=i |=il +=t (=c €=e £=el ¢=c ¡=i
+        *=*aeiou #=*haeiou %=*aeiou
+        а=a б=b в=b г=r е=e з=e и=un к=k м=m н=h о=o п=n р=p с=c т=t у=yu х=x ш=w ь=b я=r ѕ=s і=il
+        ј=j һ=h ӏ=li ԁ=d ԍ=g ԛ=q ԝ=w ү=y ѵ=v є=e ո=n ս=u օ=o հ=h ց=g զ=q ɑ=a ɩ=i
+        α=a β=b γ=y δ=d ε=e ζ=z η=nh ι=i κ=k μ=um ν=vn ο=o π=n ρ=p σ=oc τ=t υ=uy χ=x ω=w
+        """,
+    )
+)
+_LIKELIEST = str.maketrans({sign: letters[0] for sign, letters in _STANDS_FOR.items()})
+_REPEAT = re.compile(r"([^\W\d])\1+")
+_STRETCHED = re.compile(r"([^\W\d])\1(?:\1|.{0,20}([^\W\d])\2)")
+_LONGEST_WORD = 15
+_UNKNOWN_LETTER_COST = 5.5
+# Nearly any short string is some rare word, so a short part of a run must be a common one.
+_RANK_LIMIT_BY_LENGTH = (0, 150, 600, 9_000) + (60_000,) * _LONGEST_WORD
+
+
+def likeliest_letters(spelling: str) -> str:
+    """`spelling` with each digit, symbol and look-alike read as its likeliest letter."""
+    return spelling.translate(_LIKELIEST)
+
+
+def with_letters(spelling: str, ranks: Mapping[str, int]) -> str | None:
+    """The known word that `spelling` writes with digits, symbols or look-alikes for letters."""
+    if len(spelling) > 30:
+        return None
+    options = [_STANDS_FOR.get(character, character) for character in spelling]
+    readings = ["".join(letters) for letters in islice(product(*options), 48)]
+    masked = (reading for reading in readings if "*" in reading)
+    return (
+        (readings[0] if "*" in readings[0] and readings[0] in ranks else None)
+        or _commonest((reading for reading in readings if "*" not in reading), ranks)
+        or _commonest(masked, ranks)
+        or unstretched(readings[0], ranks)
+    )
+
+
+def unstretched(spelling: str, ranks: Mapping[str, int]) -> str | None:
+    """The known word that `spelling` stretches by repeating letters."""
+    if not _STRETCHED.search(spelling):
+        return None
+    parts = [run[0] for run in islice(re.finditer(r"(.)\1*", spelling), _LONGEST_WORD + 1)]
+    if len(parts) > _LONGEST_WORD:
+        return None
+    repeats = [place for place, part in enumerate(parts) if len(part) > 1]
+    costs = {}
+    for count in range(3):
+        for doubled in combinations(repeats, count):
+            word = "".join(part[: 1 + (place in doubled)] for place, part in enumerate(parts))
+            if word in ranks:
+                costs[word] = _cost(ranks[word]) - 4.5 * count  # "assss" is not "as".
+    return min(costs, key=costs.__getitem__, default=None)
+
+
+def shortened(spelling: str) -> str:
+    """`spelling` with no letter more than twice in a row."""
+    return _REPEAT.sub(r"\1\1", spelling) if _STRETCHED.search(spelling) else spelling
+
+
+def separated(run: str, ranks: Mapping[str, int], *, cost_per_letter: float) -> list[str] | None:
+    """The likeliest words of a run of letters, unless they cost more than allowed.
+
+    Ordinary English costs about 1.8 a letter. Letters that belong to no word stay together.
+    """
+    size = len(run)
+    budget = cost_per_letter * size
+    costs = [0.0] + [math.inf] * size
+    starts: list[int | None] = [None] * (size + 1)  # None: a letter outside any word
+    for start in range(size):
+        spent = costs[start]
+        if spent + _UNKNOWN_LETTER_COST > budget:
+            continue
+        if spent + _UNKNOWN_LETTER_COST < costs[start + 1]:
+            costs[start + 1], starts[start + 1] = spent + _UNKNOWN_LETTER_COST, None
+        for end in range(start + 1, min(size, start + _LONGEST_WORD) + 1):
+            rank = ranks.get(run[start:end])
+            if rank is not None and rank < _RANK_LIMIT_BY_LENGTH[end - start]:
+                total = spent + _cost(rank)
+                if total < costs[end]:
+                    costs[end], starts[end] = total, start
+    if costs[size] > budget:
+        return None
+    words, end = [], size
+    while end:
+        begin = starts[end]
+        if begin is None:
+            begin = end - 1
+            while begin and starts[begin] is None:
+                begin -= 1
+        words.append(run[begin:end])
+        end = begin
+    return words[::-1]
+
+
+def _cost(rank: int) -> float:
+    """Minus the log of a word's probability, by Zipf's law."""
+    return math.log(rank + 1) + 2.0
+
+
+def _commonest(words: Iterable[str], ranks: Mapping[str, int]) -> str | None:
+    return min((word for word in words if word in ranks), key=ranks.__getitem__, default=None)

@@ -1,0 +1,97 @@
+"""Comments as word numbers, and tables that hold something for every possible word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from comity.text.grams import Grams, hash_grams
+
+Indices = NDArray[np.intp]
+Floats = NDArray[np.float32]
+
+
+@dataclass
+class Tokens:
+    """The words of several comments: comment `i` is `ids[bounds[i]:bounds[i + 1]]`.
+
+    An id is a place in `vocabulary` or, counting on from its end, in `new_words`.
+    """
+
+    ids: Indices
+    bounds: Indices
+    vocabulary: Sequence[str]
+    new_words: list[str]
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def lengths(self) -> Indices:
+        return self.bounds[1:] - self.bounds[:-1]
+
+    @cached_property
+    def new_grams(self) -> Grams:
+        return hash_grams(self.new_words)
+
+    def spell(self, ids: Indices) -> list[str]:
+        """The words that `ids` stand for."""
+        known, new, size = self.vocabulary, self.new_words, len(self.vocabulary)
+        return [known[at] if at < size else new[at - size] for at in ids.tolist()]
+
+    def take(self, rows: Indices, *, max_words: int | Indices | None = None) -> "Tokens":
+        """The given comments, each cut to its first `max_words` words."""
+        starts = self.bounds[rows]
+        lengths = self.bounds[rows + 1] - starts
+        return self.stretches(
+            starts, lengths if max_words is None else np.minimum(lengths, max_words)
+        )
+
+    def stretches(self, starts: Indices, lengths: Indices) -> "Tokens":
+        """Each stretch of `ids` as a comment of its own."""
+        bounds = np.concatenate([[0], lengths.cumsum()])
+        places = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+        return Tokens(self.ids[places], bounds, self.vocabulary, self.new_words)
+
+    def sums(self, values: Floats) -> Floats:
+        """For each comment, the sum of `values`, which has a row for each of `ids`."""
+        if len(self.bounds) == 2:
+            return np.add.reduce(values, keepdims=True)  # type: ignore[no-any-return]
+        totals = np.zeros((len(self), *values.shape[1:]), np.float32)
+        filled = self.lengths.nonzero()[0]
+        totals[filled] = np.add.reduceat(values, self.bounds[filled])
+        return totals
+
+
+@dataclass(frozen=True)
+class WordTable:
+    """A row for any word: its own if it is known, else the mean of its n-grams' rows, or zero."""
+
+    known: Floats
+    grams: Floats | None
+
+    def new_rows(self, tokens: Tokens) -> Floats:
+        """The rows of `tokens.new_words`."""
+        if self.grams is None or not tokens.new_words:
+            return np.zeros((len(tokens.new_words), *self.known.shape[1:]), np.float32)
+        return mean_rows(self.grams, tokens.new_grams)
+
+    def rows(self, ids: Indices, new_rows: Floats) -> Floats:
+        """The rows of `ids`, which may have any shape."""
+        rows = self.known.take(ids, axis=0, mode="clip")
+        if len(new_rows):
+            new = ids >= len(self.known)
+            rows[new] = new_rows.take(ids[new] - len(self.known), axis=0)
+        return rows
+
+    def look_up(self, tokens: Tokens) -> Floats:
+        """A row for each of `tokens.ids`."""
+        return self.rows(tokens.ids, self.new_rows(tokens))
+
+
+def mean_rows(table: Floats, grams: Grams) -> Floats:
+    """For each word, the mean of its n-grams' rows in `table`."""
+    sums = np.add.reduceat(table.take(grams.buckets, axis=0), grams.starts)
+    return (sums.T / grams.counts.astype(np.float32)).T  # type: ignore[no-any-return]
