@@ -1,0 +1,1 @@
+"""The recipe for the built-in model: from a folder of corpora to a model folder."""

@@ -1,0 +1,128 @@
+"""What the network is asked to say of each training text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from comity.scoring.network import ATTRIBUTES
+from comity.text.tokens import Floats, Indices
+from comity.training.pretraining.corpora import Corpus
+from comity.training.pretraining.templates import Contrast
+
+# The network's own head learns the first six columns. The rest only shape its pooled features.
+SCORE, SEVERE, OBSCENE, THREAT, INSULT, IDENTITY, TEACHER, GENERAL, HATE, OWN_LABEL = range(10)
+_FRIENDLY_SWEARING = 0.25  # below the threshold, yet above clean text: some communities object
+
+
+@dataclass(frozen=True)
+class Examples:
+    texts: list[str]
+    targets: Floats  # [texts, 10] probabilities, NaN where unknown
+    corpora: Indices  # whose rules OWN_LABEL follows
+    meanings: Indices  # the row of the text's meaning, or -1
+    shares: Floats  # the chance that an epoch includes the text
+
+    @classmethod
+    def of(cls, texts: list[str], targets: Floats, share: float = 1.0) -> "Examples":
+        """Examples that belong to no corpus and have no meaning to learn."""
+        count = len(texts)
+        shares = np.full(count, share, np.float32)
+        return cls(texts, targets, np.zeros(count, np.intp), np.full(count, -1), shares)
+
+    @classmethod
+    def join(cls, parts: Sequence["Examples"]) -> "Examples":
+        arrays = [np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)[1:]]
+        return cls([text for part in parts for text in part.texts], *arrays)
+
+    def rewritten(self, rows: Sequence[int], texts: list[str], share: float) -> "Examples":
+        """Other wordings of the given rows, with the same targets."""
+        shares = np.full(len(texts), share, np.float32)
+        return Examples(
+            texts, self.targets[rows], self.corpora[rows], np.full(len(texts), -1), shares
+        )
+
+
+def of_comments(corpus: Corpus, number: int, first_meaning: int) -> Examples:
+    """A corpus's training comments, judged by their labels and the teacher together."""
+    labels, teacher = corpus.train.labels, corpus.teacher
+    targets = _from_teacher(teacher)
+    targets[:, OWN_LABEL] = labels
+    if corpus.hate_only:
+        targets[:, SCORE] = np.where(labels, 0.85 + 0.15 * teacher[:, 0], 0.7 * _aimed(teacher))
+    else:
+        targets[:, GENERAL] = labels
+        targets[:, SCORE] = (labels + teacher[:, 0]) / 2
+    for column, name in enumerate(ATTRIBUTES, 1):
+        rated = corpus.train.numbers(name)
+        targets[:, column] = np.where(
+            np.isnan(rated), teacher[:, column], (rated + teacher[:, column]) / 2
+        )
+    hate = targets[:, HATE] = _hate_labels(corpus)
+    known = ~np.isnan(hate)
+    targets[known, IDENTITY] = 0.85 * hate[known] + 0.15 * teacher[known, IDENTITY]
+    _excuse_swearing(targets)
+    count = len(labels)
+    meanings = first_meaning + np.arange(count)
+    ones = np.ones(count, np.float32)
+    return Examples(corpus.train.texts, targets, np.full(count, number), meanings, ones)
+
+
+def of_crops(corpus: Corpus, comments: Examples, share: float) -> Examples:
+    """A corpus's crops, judged by the teacher and, the larger they are, by their comment."""
+    crops = corpus.crops
+    targets = _from_teacher(crops.teacher)
+    whole = comments.targets[crops.parents]
+    sizes = np.array([len(text) for text in comments.texts])[crops.parents]
+    part = np.array([len(text) for text in crops.texts]) / np.maximum(sizes, 1)
+    for column in (SCORE, IDENTITY):
+        own, parent = targets[:, column], whole[:, column]
+        # A piece of a harmless comment is seldom abusive, and the teacher misses much hate.
+        pull = np.where(own > parent, 0.5, part**2)
+        targets[:, column] = own + pull * (parent - own)
+    _excuse_swearing(targets)
+    return Examples.of(crops.texts, targets, share)
+
+
+def of_contrasts(contrasts: Sequence[Contrast], share: float) -> Examples:
+    targets = np.full((len(contrasts), OWN_LABEL + 1), np.nan, np.float32)
+    for row, contrast in zip(targets, contrasts, strict=True):
+        harmless = _FRIENDLY_SWEARING * 0.6 if "obscene" in contrast.attributes else 0.01
+        row[SCORE] = 0.97 if contrast.abusive else harmless
+        for column in range(OBSCENE, IDENTITY + 1):
+            row[column] = 0.95 if ATTRIBUTES[column - 1] in contrast.attributes else 0.01
+    return Examples.of([contrast.text for contrast in contrasts], targets, share)
+
+
+def _from_teacher(teacher: Floats) -> Floats:
+    targets = np.full((len(teacher), OWN_LABEL + 1), np.nan, np.float32)
+    targets[:, : IDENTITY + 1] = teacher
+    targets[:, TEACHER] = teacher[:, 0]
+    return targets
+
+
+def _aimed(teacher: Floats) -> Floats:
+    """The teacher's toxicity, less what a mere mention of a group may have added to it."""
+    rude = teacher[:, [OBSCENE, THREAT, INSULT]].max(axis=1)
+    return np.minimum(teacher[:, 0], 0.3 + 2 * rude)  # type: ignore[no-any-return]
+
+
+def _excuse_swearing(targets: Floats) -> None:
+    """Public corpora count any swearing as abuse. Lower the score where it is aimed at nobody."""
+    aimed = targets[:, [THREAT, INSULT, IDENTITY]].max(axis=1)
+    cap = np.where(targets[:, OBSCENE] > 0.4, _FRIENDLY_SWEARING + 1.5 * aimed, 1)
+    targets[:, SCORE] = np.minimum(targets[:, SCORE], cap)
+
+
+def _hate_labels(corpus: Corpus) -> Floats:
+    """1 for an attack on a group, 0 for none, NaN where the corpus doesn't say."""
+    split = corpus.train
+    if "hate" in split.table.column_names:
+        return split.numbers("hate")
+    if corpus.hate_only:
+        return split.labels
+    if "category" in split.table.column_names:
+        hateful = np.array([category == "hate" for category in split.table["category"].to_pylist()])
+        if hateful.any():
+            return np.where(hateful, 1, np.where(split.labels, np.nan, 0)).astype(np.float32)
+    return split.numbers("hate")

@@ -1,0 +1,64 @@
+"""Building the language guide from wordfreq's lists of word frequencies."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import wordfreq
+
+from comity.scoring.language import ENGLISH, LanguageGuide
+from comity.text import GRAM_BUCKETS, Tokens, WordTable, hash_grams
+from comity.text.normalise import normalise
+
+_LIST_WORDS = 20_000
+_NAMING_BUCKETS = GRAM_BUCKETS // 2
+_MOST_EVIDENCE = 4.0
+_COMMON_IN_ENGLISH = 2e-5
+
+
+def build_guide(english: Tokens) -> LanguageGuide:
+    """A guide for the vocabulary of `english`, a sample of English comments."""
+    codes = sorted(wordfreq.available_languages("small"))
+    lists = [_frequencies(code) for code in codes]
+    own = codes.index(ENGLISH)
+    others = [at for at, code in enumerate(codes) if at != own and _is_latin(lists[at])]
+
+    vocabulary = english.vocabulary
+    listed = np.array([[words[word] for word in vocabulary] for words in lists])
+    in_comments = np.bincount(english.ids, minlength=len(vocabulary)) / len(english.ids)
+    at_home = np.maximum(listed[own], in_comments[: len(vocabulary)])
+    abroad = (listed[others].mean(axis=0) + listed[others].max(axis=0) / 8) / 2
+    words = np.log((abroad + 3e-7) / (at_home + 3e-7))
+    words[at_home > _COMMON_IN_ENGLISH] = np.minimum(words[at_home > _COMMON_IN_ENGLISH], 0.5)
+    words[[not word[0].isalpha() for word in vocabulary]] = 0
+
+    # An unknown word is a rare one, so its n-grams are compared with those of rare words.
+    rare = np.stack([_gram_shares(words_, 0.2, GRAM_BUCKETS) for words_ in lists])
+    grams = 1.0 + 3 * np.log(rare[others].mean(axis=0) / rare[own])
+    shares = np.stack([_gram_shares(words_, 0.7, _NAMING_BUCKETS) for words_ in lists], axis=1)
+    return LanguageGuide(
+        codes,
+        WordTable(words.clip(-3, _MOST_EVIDENCE).astype(np.float32), grams.astype(np.float32)),
+        np.rint(-8 * np.log(shares)).clip(0, 255).astype(np.uint8),
+    )
+
+
+def _frequencies(code: str) -> Counter[str]:
+    frequencies: Counter[str] = Counter()
+    for word, share in list(wordfreq.get_frequency_dict(code, "small").items())[:_LIST_WORDS]:
+        if (plain := normalise(word))[:1].isalpha() and " " not in plain:
+            frequencies[plain] += share
+    return frequencies
+
+
+def _is_latin(frequencies: Counter[str]) -> bool:
+    return frequencies.most_common(1)[0][0].isascii()
+
+
+def _gram_shares(frequencies: Counter[str], power: float, buckets: int) -> np.ndarray:
+    """How likely each bucket is, when a word counts as its frequency to the given power."""
+    words: Sequence[str] = list(frequencies)
+    grams = hash_grams(words)
+    weights = np.repeat(np.array(list(frequencies.values())) ** power, grams.counts)
+    totals = np.bincount(grams.buckets % buckets, weights, buckets)
+    return 0.95 * totals / totals.sum() + 0.05 / buckets  # type: ignore[no-any-return]

@@ -1,0 +1,79 @@
+"""Other wordings of training texts: another group named, or the spelling roughed up."""
+
+import random
+import re
+from collections.abc import Callable
+
+from comity.training.pretraining.examples import Examples
+from comity.training.pretraining.templates import fill, word_lists
+
+# These name groups, but more often something else.
+_AMBIGUOUS = {"straight", "blind", "brown", "old", "young", "men", "boys", "girls", "polish"}
+_DIGITS = dict(zip("aeiost", "431057", strict=True))
+_FILLERS = "😀😂🙂😊🔥✨👍👀🌟💯🎉🙃🍕⭐❤"
+
+
+def with_other_groups(examples: Examples, rng: random.Random, share: float) -> Examples:
+    """Texts that name a group, naming another. Which group is named must not decide the verdict."""
+    lists = word_lists()
+    slots = {
+        term: slot
+        for slot in ("groups", "group_adjectives")
+        for term in lists[slot]
+        if " " not in term and term not in _AMBIGUOUS
+    }
+    rows, texts = [], []
+    for row, text in enumerate(examples.texts):
+        pieces = re.split(r"(\w+)", text.lower()) if len(text) < 400 else []
+        named = sorted(slots.keys() & set(pieces))
+        # With "gay" as the insult, or with two groups set against each other, a swap changes sense.
+        if len(named) == 1 and named != ["gay"]:
+            other = fill(f"{{{slots[named[0]]}}}", rng)
+            rows.append(row)
+            texts.append("".join(other if piece == named[0] else piece for piece in pieces))
+    return examples.rewritten(rows, texts, share)
+
+
+def roughened(examples: Examples, rng: random.Random, count: int, share: float) -> Examples:
+    """Short texts with slips and disguises, for what the text path can't undo by itself."""
+    short = [row for row, text in enumerate(examples.texts) if len(text) < 160]
+    rows = rng.choices(short, k=count) if short else []
+    texts = []
+    for row in rows:
+        change, rate = rng.choice(_CHANGES), rng.choice([0.2, 0.4, 1.0])
+        rate = min(rate, 0.25) if change is _slip else rate
+        words = examples.texts[row].split()
+        texts.append(" ".join(change(w, rng) if rng.random() < rate else w for w in words))
+    return examples.rewritten(rows, texts, share)
+
+
+def _slip(word: str, rng: random.Random) -> str:
+    if len(word) < 4:
+        return word
+    at = rng.randrange(1, len(word) - 1)
+    head, here, tail = word[:at], word[at], word[at + 1 :]
+    return head + rng.choice(
+        [tail, here + here + tail, tail[0] + here + tail[1:], f" {here}{tail}"]
+    )
+
+
+def _digits(word: str, rng: random.Random) -> str:
+    return "".join(_DIGITS.get(c, c) if rng.random() < 0.8 else c for c in word.lower())
+
+
+def _stretch(word: str, rng: random.Random) -> str:
+    at = rng.randrange(len(word))
+    return word[:at] + word[at] * rng.randint(1, 4) + word[at:]
+
+
+def _space(word: str, rng: random.Random) -> str:
+    return " ".join(word)
+
+
+def _decorate(word: str, rng: random.Random) -> str:
+    return f"{word} {rng.choice(_FILLERS)}"
+
+
+_CHANGES: list[Callable[[str, random.Random], str]] = [
+    _slip, _slip, _slip, _digits, _stretch, _space, _decorate,
+]  # fmt: skip
