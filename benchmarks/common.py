@@ -1,0 +1,32 @@
+"""The corpora, options and table printing that the benchmarks share."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+THE_FIVE = ("waseem", "olid", "conda", "toxicr", "cad")
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("--data", type=Path, required=True, help="holds source, target and suites")
+    options.add_argument("--model", type=Path, help="a model folder; the built-in one by default")
+    options.add_argument("--split", choices=["dev", "test"], default="test")
+    return options
+
+
+def read_split(data: Path, corpus: str, split: str) -> dict[str, list[Any]]:
+    """The columns of a source or target corpus."""
+    kind = "target" if (data / "target" / corpus).exists() else "source"
+    return pq.read_table(data / kind / corpus / f"{split}.parquet").to_pydict()
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print Markdown, a row at a time."""
+    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()

@@ -1,0 +1,127 @@
+"""Speed on one thread beside the peers, in one run; then start-up, size, and other kinds of text."""
+
+import os
+import random
+import statistics
+import string
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+import comity
+from benchmarks.common import THE_FIVE, parser, print_table, read_split
+from benchmarks.peers import Peer, ProfanityCheck, ToxicBert, ToxicBertInt8
+from comity.scoring.folder import BUILT_IN
+
+_BERT_COMMENTS = 200
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """Processor time, which other programs on the machine disturb less than the clock."""
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def batch_rate(model: comity.Model, texts: list[str], *, cold: bool) -> float:
+    """Comments a second, best of three. A cold run starts with no memo of words."""
+    model.score_many(texts)
+    times = []
+    for _ in range(3):
+        if cold:
+            model.network.tokenizer.forget()
+        times.append(seconds(lambda: model.score_many(texts)))
+    return len(texts) / min(times)
+
+
+def call_ms(call: Callable[[str], object], texts: list[str]) -> float:
+    """The median time of a call."""
+    return 1000 * statistics.median(seconds(partial(call, text)) for text in texts)
+
+
+def peer_speed(peer: Peer, texts: list[str]) -> tuple[float, int, float]:
+    """Comments a second at the best batch size, that size, and one call's time."""
+    if isinstance(peer, ToxicBert):
+        # Evenly spaced by length, so that the sample has the lengths of the whole.
+        step = len(texts) // _BERT_COMMENTS
+        sample = random.Random(0).sample(sorted(texts, key=len)[step // 2 :: step], _BERT_COMMENTS)
+    else:
+        sample = texts
+    peer.batch(sample[:2])
+    rate, size = max(
+        (len(sample) / seconds(partial(peer.scores, sample, size)), size)
+        for size in peer.batch_sizes
+    )
+    return rate, size, call_ms(lambda text: peer.batch([text]), sample[:60])
+
+
+def beside_peers(model: comity.Model, texts: list[str]) -> Iterator[list[str]]:
+    cold, warm = (batch_rate(model, texts, cold=cold) for cold in (True, False))
+    model.network.tokenizer.forget()
+    first, again = (call_ms(model.score, texts) for _ in range(2))
+    yield ["**Comity**, starting with no memo of words", f"{cold:,.0f}", "", f"{first:.3f}", ""]
+    yield ["**Comity**, words seen before", f"{warm:,.0f}", "", f"{again:.3f}", ""]
+    for peer in (ToxicBert(), ToxicBertInt8(), ProfanityCheck()):
+        rate, size, call = peer_speed(peer, texts)
+        digits = 0 if cold > 10 * rate else 2
+        yield [
+            f"{peer.name}, batches of {size:,}",
+            f"{rate:,.0f}",
+            f"{cold / rate:,.{digits}f}× / {warm / rate:,.{digits}f}×",
+            f"{call:.2f}",
+            f"{call / first:,.0f}× / {call / again:,.0f}×",
+        ]
+
+
+def kinds_of_text(model: comity.Model, data: Path, split: str) -> Iterator[list[str]]:
+    rng = random.Random(0)
+
+    def unseen_word() -> str:
+        return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(3, 10)))
+
+    kinds = {
+        "Game chat (conda)": read_split(data, "conda", split)["text"],
+        "Long comments (wikipedia)": read_split(data, "wikipedia", split)["text"],
+        "German (germeval)": read_split(data, "germeval", split)["text"],
+        "Only unseen words": [" ".join(unseen_word() for _ in range(20)) for _ in range(2000)],
+    }
+    for name, texts in kinds.items():
+        words = statistics.mean(len(text.split()) for text in texts)
+        rate = batch_rate(model, texts, cold=True)
+        yield [name, f"{words:.0f}", f"{rate:,.0f}", f"{rate * words:,.0f}"]
+
+
+def start_up(folder: Path) -> Iterator[list[str]]:
+    # A child's peak memory counts its parent's at the fork, so a small Python starts the command.
+    measure = (
+        "import resource, subprocess, sys, time; t = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [Path(sys.executable).with_name("comity"), "score", "hello", "--model", folder]
+    runs = [subprocess.check_output([sys.executable, "-c", measure, *command]) for _ in range(9)]
+    took, kilobytes = (statistics.median(float(run.split()[at]) for run in runs) for at in (0, 1))
+    yield ['`comity score "hello"`, whole process', f"{took:.2f} s, {kilobytes / 1024:.0f} MB"]
+    yield ["The model on disk", f"{sum(map(os.path.getsize, folder.iterdir())) / 1e6:.1f} MB"]
+
+
+def report(folder: Path | None, data: Path, split: str) -> None:
+    model = comity.load(folder)
+    texts = [text for name in THE_FIVE for text in read_split(data, name, split)["text"]]
+    random.Random(0).shuffle(texts)
+    with threadpool_limits(1):
+        header = ["", "Comments a second", "Comity's lead", "One call, ms", "Comity's lead"]
+        print_table(header, beside_peers(model, texts))
+        header = ["Text, with no memo", "Words a comment", "Comments a second", "Words a second"]
+        print_table(header, kinds_of_text(model, data, split))
+    print_table(["Measure", "Comity"], start_up(folder or BUILT_IN))
+
+
+if __name__ == "__main__":
+    options = parser(__doc__).parse_args()
+    report(options.model, options.data, options.split)
