@@ -4,7 +4,7 @@ import json
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -81,18 +81,22 @@ def fit(
         weight_decay=schedule.weight_decay,
         fused=True,
     )
-    store = _Checkpoints(checkpoints, json.dumps([task.fingerprint, asdict(schedule)]))
-    history = store.resume(module, optimiser, resume_epoch)
-    best = store.weights(_best_epoch(history)) if history else None
-    while not _finished(history, schedule):
-        started = time.perf_counter()
+    # Unless the learning rate depends on it, the number of epochs may change between runs.
+    settings = asdict(schedule if schedule.anneal else replace(schedule, epochs=0))
+    store = _Checkpoints(checkpoints, json.dumps([task.fingerprint, settings]))
+    history = store.resume(module, optimiser, schedule, resume_epoch)
+    best = store.weights(best_epoch(history)) if history else None
+    while not finished(history, schedule):
+        started, cpu_started = time.perf_counter(), time.process_time()
         epoch = len(history) + 1
         train_loss = _train_epoch(module, task, optimiser, schedule, epoch, title)
         with torch.no_grad():
             record = {"epoch": epoch, "train_loss": train_loss, **task.measure()}
-        history.append({**record, "seconds": time.perf_counter() - started})
+        record["seconds"] = time.perf_counter() - started
+        record["cpu_seconds"] = time.process_time() - cpu_started
+        history.append(record)
         log.info("%s: %s", title, ", ".join(f"{k} {v:.4g}" for k, v in history[-1].items()))
-        if _best_epoch(history) == epoch:
+        if best_epoch(history) == epoch:
             best = {name: value.clone() for name, value in module.state_dict().items()}
         store.save(module, optimiser, history)
     if schedule.patience is not None and best is not None:
@@ -132,16 +136,24 @@ def _train_epoch(
     return total / len(batches)
 
 
-def _best_epoch(history: list[Record]) -> int:
+def saved_history(checkpoints: Path | None, schedule: Schedule) -> list[Record]:
+    """The figures of the epochs that `fit` could take from `checkpoints`."""
+    saved = 0
+    while checkpoints and saved < schedule.epochs and _path(checkpoints, saved + 1).exists():
+        saved += 1
+    return json.loads(_notes(_path(checkpoints, saved))["history"]) if saved else []
+
+
+def best_epoch(history: list[Record]) -> int:
     return 1 + int(np.argmin([record["dev_loss"] for record in history]))
 
 
-def _finished(history: list[Record], schedule: Schedule) -> bool:
+def finished(history: list[Record], schedule: Schedule) -> bool:
     if len(history) >= schedule.epochs:
         return True
     if not history or schedule.patience is None:
         return False
-    return len(history) - _best_epoch(history) >= schedule.patience
+    return len(history) - best_epoch(history) >= schedule.patience
 
 
 class _Checkpoints:
@@ -160,46 +172,54 @@ class _Checkpoints:
         for index, moments in optimiser.state_dict()["state"].items():
             tensors |= {f"adam/{index}/{name}": value for name, value in moments.items()}
         tensors = {name: value.detach().cpu().clone() for name, value in tensors.items()}
-        with replacing(self._path(len(history))) as new:
+        # Later checkpoints belong to a run that this one went back on.
+        _path(self._folder, len(history) + 1).unlink(missing_ok=True)
+        with replacing(_path(self._folder, len(history))) as new:
             save_file(tensors, new, {"run": self._run, "history": json.dumps(history)})
 
     def resume(
-        self, module: nn.Module, optimiser: torch.optim.Optimizer, epoch: int | None
+        self,
+        module: nn.Module,
+        optimiser: torch.optim.Optimizer,
+        schedule: Schedule,
+        epoch: int | None,
     ) -> list[Record]:
-        saved = 0
-        while self._folder is not None and self._path(saved + 1).exists():
-            saved += 1
-        if epoch is not None and not 0 <= epoch <= saved:
-            raise InputError(
-                f"Can't resume at epoch {epoch}: checkpoints exist for {saved} epochs."
-            )
-        epoch = saved if epoch is None else epoch
-        if epoch == 0:
-            return []
-        with safe_open(self._path(epoch), "pt") as file:
-            notes = file.metadata()
-        if notes["run"] != self._run:
+        history = saved_history(self._folder, schedule)
+        if history and _notes(_path(self._folder, len(history)))["run"] != self._run:
             raise InputError(
                 f"{self._folder} holds checkpoints of a run with other data or settings. "
                 "Delete it, or choose another folder."
             )
+        if epoch is not None and not 0 <= epoch <= len(history):
+            raise InputError(
+                f"Can't resume at epoch {epoch}: checkpoints exist for {len(history)} epochs."
+            )
+        epoch = len(history) if epoch is None else epoch
+        if epoch == 0:
+            return []
         module.load_state_dict(self.weights(epoch))
         state: dict[int, dict[str, Tensor]] = {}
         for key, value in self._load(epoch, "adam/").items():
             index, name = key.split("/")
             state.setdefault(int(index), {})[name] = value
         optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
-        return json.loads(notes["history"])  # type: ignore[no-any-return]
+        return history[:epoch]
 
     def weights(self, epoch: int) -> dict[str, Tensor]:
         return self._load(epoch, "weights/")
 
     def _load(self, epoch: int, prefix: str) -> dict[str, Tensor]:
-        tensors = load_file(self._path(epoch))
+        tensors = load_file(_path(self._folder, epoch))
         return {
             k.removeprefix(prefix): v.clone() for k, v in tensors.items() if k.startswith(prefix)
         }
 
-    def _path(self, epoch: int) -> Path:
-        assert self._folder is not None
-        return self._folder / f"epoch-{epoch:03}.safetensors"
+
+def _path(folder: Path | None, epoch: int) -> Path:
+    assert folder is not None
+    return folder / f"epoch-{epoch:03}.safetensors"
+
+
+def _notes(checkpoint: Path) -> dict[str, str]:
+    with safe_open(checkpoint, "pt") as file:
+        return file.metadata()  # type: ignore[no-any-return]

@@ -1,0 +1,1 @@
+"""Corpora and word vectors: reading, splitting, describing and comparing them."""

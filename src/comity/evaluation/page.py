@@ -1,0 +1,100 @@
+"""Reports as one HTML file that needs nothing else. Every plain string is escaped."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from comity.atomic import replacing
+
+# Control codes, overrides of writing direction, and what XML can't hold.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
+  max-width: 64rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
+h2 { margin-top: 2.5rem; border-bottom: 1px solid #d9dee6 }
+.table { overflow-x: auto }
+table { border-collapse: collapse; margin: .8rem 0; font-variant-numeric: tabular-nums }
+th, td { padding: .25rem .7rem; border-bottom: 1px solid #d9dee6; text-align: left }
+.number { text-align: right; white-space: nowrap }
+.row { display: flex; flex-wrap: wrap; gap: 1rem 2rem; align-items: flex-start }
+svg { max-width: 100%; height: auto }
+"""
+
+
+class Html(str):
+    """Markup made by this module or by `charts`, which goes into a page as it is."""
+
+
+def escape(value: object) -> Html:
+    if isinstance(value, Html):
+        return value
+    return Html(html.escape(_UNPRINTABLE.sub("\ufffd", str(value))))
+
+
+def tag(name: str, /, *children: object, **attributes: object) -> Html:
+    """An element. In the names of attributes, `class_` is `class` and `font_size` `font-size`."""
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
+        for key, value in attributes.items()
+    )
+    return Html(f"<{name}{written}>{''.join(map(escape, children))}</{name}>")
+
+
+def heading(text: str, level: int = 2) -> Html:
+    return tag(f"h{level}", text)
+
+
+def paragraph(text: str) -> Html:
+    return tag("p", text)
+
+
+def side_by_side(*parts: Html) -> Html:
+    """Charts or tables in a row that wraps."""
+    return tag("div", *parts, class_="row")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Html:
+    """Fractions get three decimals, and None or NaN is a dash."""
+    rows = list(rows)
+    kinds = [
+        "text" if any(isinstance(row[column], str) for row in rows) else "number"
+        for column in range(len(header))
+    ]
+
+    def line(cell_tag: str, cells: Sequence[Any]) -> Html:
+        pairs = zip(cells, kinds, strict=True)
+        return tag("tr", *(tag(cell_tag, _cell(cell), class_=kind) for cell, kind in pairs))
+
+    body = tag("tbody", *(line("td", row) for row in rows))
+    return tag("div", tag("table", tag("thead", line("th", header)), body), class_="table")
+
+
+def page(title: str, parts: Iterable[Html]) -> str:
+    return "\n".join(
+        [
+            '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            tag("title", title),
+            f"<style>{_STYLE}</style>\n</head>\n<body>",
+            heading(title, 1),
+            *map(escape, parts),
+            "</body>\n</html>\n",
+        ]
+    )
+
+
+def write_page(path: Path, title: str, parts: Iterable[Html]) -> None:
+    with replacing(path) as new:
+        new.write_text(page(title, parts), "utf-8")
+
+
+def _cell(value: Any) -> object:
+    if value is None or value != value:
+        return "–"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if type(value) is int else value

@@ -1,0 +1,116 @@
+"""Where training starts: the paper's network on GloVe, or the network of a trained model."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from comity.errors import InputError
+from comity.evaluation.corpora.glove import WordVectors
+from comity.model import Model
+from comity.text import Tokenizer
+from comity.text.tokens import Indices
+from comity.training.export import to_network
+from comity.training.network import AbuseNetwork, Architecture
+
+PAPER_CELLS = 100
+_WHOLE_COMMENT = 2**30
+_NEW_WORD_COMMENTS = 3
+_MOST_NEW_WORDS = 30_000
+
+
+class ShiftedWords(nn.Module):
+    """A fixed table, plus a learned shift for some words.
+
+    The table is no part of the module's state, so its size costs neither Adam nor a checkpoint.
+    """
+
+    table: Tensor
+    places: Tensor
+
+    def __init__(self, table: Tensor, shifted: Indices) -> None:
+        super().__init__()
+        places = torch.zeros(len(table), dtype=torch.int64)
+        places[torch.from_numpy(shifted)] = torch.arange(1, len(shifted) + 1)
+        self.register_buffer("table", table, persistent=False)
+        self.register_buffer("places", places, persistent=False)
+        zeros = torch.zeros(1 + len(shifted), table.shape[1])
+        self.shifts = nn.Embedding.from_pretrained(zeros, freeze=False, padding_idx=0)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.table[ids] + self.shifts(self.places[ids])  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Start:
+    """Makes networks to train. Without a `model`, they are the paper's, freshly initialised."""
+
+    architecture: Architecture
+    tokenizer: Tokenizer
+    table: Tensor  # each word's own vector, without the part that its n-grams add
+    model: Model | None = None
+
+    @property
+    def is_paper(self) -> bool:
+        """Whether the vectors are frozen unless asked for, and the paper's settings apply."""
+        return self.architecture.pooling == "last"
+
+    def network(self, seed: int, shifted: Indices) -> AbuseNetwork:
+        """A new network, in which the vectors of the words `shifted` can be trained."""
+        torch.manual_seed(seed)
+        if self.model is None:
+            network = AbuseNetwork(self.architecture, ())
+            for layer in (network.forward_lstm, network.backward_lstm, network.head):
+                for weight in layer.parameters():
+                    (nn.init.xavier_uniform_ if weight.dim() > 1 else nn.init.zeros_)(weight)
+        else:
+            network = to_network(self.model)
+        network.architecture, network.vocabulary = self.architecture, self.tokenizer.vocabulary
+        network.words = ShiftedWords(self.table, shifted)
+        return network
+
+    def with_words_of(self, texts: Iterable[str]) -> "Start":
+        """Give recurring unknown words a vector of their own, which starts as their n-grams'."""
+        if self.is_paper:
+            return self
+        known = self.tokenizer
+        counts = Counter(
+            word
+            for text in texts
+            for word in dict.fromkeys(known.words(text))
+            if word not in known.ranks and word.isalpha() and len(word) <= 30
+        )
+        new = [word for word, n in counts.most_common(_MOST_NEW_WORDS) if n >= _NEW_WORD_COMMENTS]
+        table = nn.functional.pad(self.table, (0, 0, 0, len(new)))
+        return replace(self, tokenizer=Tokenizer([*known.vocabulary, *new]), table=table)
+
+
+def from_glove(vectors: WordVectors, *, cells: int = PAPER_CELLS) -> Start:
+    """The paper's model. It keeps every word of `vectors`, seen in training or not."""
+    if cells < 1:
+        raise InputError(f"An LSTM needs at least one cell, not {cells}.")
+    architecture = Architecture(
+        width=vectors.table.shape[1],
+        cells=cells,
+        grams=False,
+        pooling="last",
+        dropout=0.2,
+        word_dropout=0.0,
+        passage_words=_WHOLE_COMMENT,
+    )
+    return Start(architecture, Tokenizer(vectors.words), torch.from_numpy(vectors.table))
+
+
+def from_model(model: Model) -> Start:
+    network = to_network(model)
+    table = network.words(torch.arange(len(network.vocabulary))).detach()
+    return Start(network.architecture, model.network.tokenizer, table, model)
+
+
+def known_words(ids: Sequence[Indices], start: Start) -> Indices:
+    """The distinct words of the vocabulary among `ids`."""
+    distinct = np.unique(np.concatenate([np.empty(0, np.intp), *ids]))
+    return distinct[distinct < len(start.table)]
