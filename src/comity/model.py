@@ -1,20 +1,27 @@
 """`Model` and `load`."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from comity.errors import InputError
 from comity.scoring.folder import BUILT_IN, Contents, damaged, read_folder, write_folder
+from comity.scoring.head import LinearHead
 from comity.scoring.language import ENGLISH
 from comity.scoring.network import Network
 from comity.scoring.scorer import Scorer
 from comity.scoring.verdicts import Scale, Verdict, Verdicts
 from comity.text import check_comments
 
+if TYPE_CHECKING:
+    from comity.adaptation.outcome import Outcome
+
+log = logging.getLogger(__name__)
 _BLOCK_CHARS = 2_000_000
 
 
@@ -42,8 +49,10 @@ class Model:
         threshold = contents.settings["threshold"]
         if not 0 <= threshold <= 1:
             raise InputError(f"A threshold lies between 0 and 1, and {threshold} does not.")
-        self._scorer = Scorer(self.network, None, tuple(contents.settings["languages"]), threshold)
-        self._scale = Scale(threshold, self.network.attribute_names, (), self._scorer.explain)
+        head = LinearHead.unpack(self.network, contents) if "head" in contents.settings else None
+        classes = head.class_names if head else ()
+        self._scorer = Scorer(self.network, head, tuple(contents.settings["languages"]), threshold)
+        self._scale = Scale(threshold, self.network.attribute_names, classes, self._scorer.explain)
 
     @property
     def threshold(self) -> float:
@@ -82,6 +91,53 @@ class Model:
             for row, language in foreign.items():
                 languages[block.start + row] = language
         return Verdicts(texts, rows, languages, self._scale)
+
+    def adapt(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[Any],
+        *,
+        positive: Any = None,
+        precision: float | None = None,
+        recall: float | None = None,
+        weights: ArrayLike | None = None,
+    ) -> "Model":
+        """A model fitted to a community's decisions. Where they show no gain, it scores as this one.
+
+        Labels are 1/0, true/false, yes/no, toxic/ok or rejected/approved. With other labels,
+        `positive` names the abusive ones, unless the harmless one is "none" or "harmless". Three or
+        more such labels become the classes of its verdicts. The threshold aims at the best
+        macro-F1, or at the given `precision` or `recall`. A comment of weight 0.5 counts half.
+
+        Raises `InputError` if the labels are too few, all of one kind, or look inverted.
+        """
+        model, outcome = self.adapt_with_outcome(
+            texts, labels, positive=positive, precision=precision, recall=recall, weights=weights
+        )
+        log.log(logging.INFO if outcome.changed else logging.WARNING, outcome.reason)
+        for note in outcome.notes:
+            log.warning(note)
+        return model
+
+    def adapt_with_outcome(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[Any],
+        *,
+        positive: Any = None,
+        precision: float | None = None,
+        recall: float | None = None,
+        weights: ArrayLike | None = None,
+    ) -> "tuple[Model, Outcome]":
+        """`adapt`, with an account of what changed and how it does on comments left out."""
+        from comity.adaptation.adapt import adapt
+        from comity.adaptation.decisions import Decisions
+        from comity.adaptation.thresholds import Aim
+
+        aim = Aim(precision, recall)
+        decisions = Decisions.read(texts, labels, positive, weights)
+        contents, outcome = adapt(self.contents, decisions, aim)
+        return Model(contents), outcome
 
     def with_threshold(self, threshold: float) -> "Model":
         """The same model, flagging from another score."""
