@@ -5,7 +5,7 @@ import json
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -32,7 +32,7 @@ class Readings(NamedTuple):
 class Network:
     """Immutable and thread-safe. Get one from `Network.shared`."""
 
-    _shared: "weakref.WeakValueDictionary[str, Network]" = weakref.WeakValueDictionary()
+    _shared: ClassVar["weakref.WeakValueDictionary[str, Network]"] = weakref.WeakValueDictionary()
     _sharing = threading.Lock()
 
     @classmethod

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import combinations, islice, product
 
 # What a character may stand for, likeliest first. Text is in lower case by now, so letters of
@@ -21,10 +21,12 @@ _STANDS_FOR = dict(
     )
 )
 _LIKELIEST = str.maketrans({sign: letters[0] for sign, letters in _STANDS_FOR.items()})
+_READABLE = re.compile(f"[a-z'{re.escape(''.join(_STANDS_FOR))}]{{1,30}}")
 _REPEAT = re.compile(r"([^\W\d])\1+")
 _STRETCHED = re.compile(r"([^\W\d])\1(?:\1|.{0,20}([^\W\d])\2)")
 _LONGEST_WORD = 15
 _UNKNOWN_LETTER_COST = 5.5
+_CHEAPEST_WORD, _CHEAPEST_LETTER = 2.0, 0.8  # The rest of a run hardly ever costs less.
 # Nearly any short string is some rare word, so a short part of a run must be a common one.
 _RANK_LIMIT_BY_LENGTH = (0, 150, 600, 9_000) + (60_000,) * _LONGEST_WORD
 
@@ -34,19 +36,24 @@ def likeliest_letters(spelling: str) -> str:
     return spelling.translate(_LIKELIEST)
 
 
+def is_likely_word(letters: str, ranks: Mapping[str, int]) -> bool:
+    """Whether `letters` is a word that is common enough for its length to be no accident."""
+    return ranks.get(letters, math.inf) < _RANK_LIMIT_BY_LENGTH[min(len(letters), _LONGEST_WORD)]
+
+
 def with_letters(spelling: str, ranks: Mapping[str, int]) -> str | None:
     """The known word that `spelling` writes with digits, symbols or look-alikes for letters."""
-    if len(spelling) > 30:
+    if not _READABLE.fullmatch(spelling):
         return None
     options = [_STANDS_FOR.get(character, character) for character in spelling]
     readings = ["".join(letters) for letters in islice(product(*options), 48)]
-    masked = (reading for reading in readings if "*" in reading)
-    return (
-        (readings[0] if "*" in readings[0] and readings[0] in ranks else None)
-        or _commonest((reading for reading in readings if "*" not in reading), ranks)
-        or _commonest(masked, ranks)
-        or unstretched(readings[0], ranks)
-    )
+    known = [reading for reading in readings if reading in ranks]
+    if not known:
+        return unstretched(readings[0], ranks)
+    # Where a masked spelling is itself known, it says more than a guess at the hidden letter.
+    if known[0] == readings[0] and "*" in known[0]:
+        return known[0]
+    return min(known, key=ranks.__getitem__)
 
 
 def unstretched(spelling: str, ranks: Mapping[str, int]) -> str | None:
@@ -82,7 +89,7 @@ def separated(run: str, ranks: Mapping[str, int], *, cost_per_letter: float) -> 
     starts: list[int | None] = [None] * (size + 1)  # None: a letter outside any word
     for start in range(size):
         spent = costs[start]
-        if spent + _UNKNOWN_LETTER_COST > budget:
+        if spent + _CHEAPEST_WORD + _CHEAPEST_LETTER * (size - start) > budget:
             continue
         if spent + _UNKNOWN_LETTER_COST < costs[start + 1]:
             costs[start + 1], starts[start + 1] = spent + _UNKNOWN_LETTER_COST, None
@@ -109,7 +116,3 @@ def separated(run: str, ranks: Mapping[str, int], *, cost_per_letter: float) -> 
 def _cost(rank: int) -> float:
     """Minus the log of a word's probability, by Zipf's law."""
     return math.log(rank + 1) + 2.0
-
-
-def _commonest(words: Iterable[str], ranks: Mapping[str, int]) -> str | None:
-    return min((word for word in words if word in ranks), key=ranks.__getitem__, default=None)

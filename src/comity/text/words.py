@@ -22,11 +22,12 @@ _CLUSTER = re.compile(rf"((?:[!|+#€¡]?{_LETTER}|[@$])(?:.*(?:{_LETTER}|[@$*�
 _SIGN = r"""[:;]-?[()]|\(\(\(|[.,!?"]|[^\x00-\u2025\u2027-\u206f]"""
 _SIGNS = re.compile(_SIGN)
 _PART = re.compile(rf"(?<!\w)@\w+|#?{_LETTER}+(?:['*]{{1,9}}{_LETTER}+)*\**|{_SIGN}")
-_PLAIN_WORD = re.compile(r"""(["(]?)([a-z]+(?:'[a-z]{1,2})?)[):;]?([.,!?"]*)""")
+_PLAIN_WORD = re.compile(r"""[*('>]?("?)([a-z]+(?:'[a-z]{1,2})?)[)']?[:;]?([.,!?"]*)""")
 _ALPHANUMERIC = re.compile(rf"(?:{_LETTER}|[@$])+")
 _QUANTITY = re.compile(r"[$#+]?\d[\d.,:/-]*(?:[skmx$]|st|nd|rd|th|am|pm)?")
 _LETTERS_FOR_DIGITS = re.compile(r"(?=.*[g-z])[a-z013457]{1,14}")
 _NUMBERED_WORD = re.compile(r"[^\W\d]+\d{1,4}|\d{1,4}[^\W\d]+")
+_DIGIT_OR_MASK = re.compile(r"[\d*]")
 _COMMON_RANK = 3_000
 
 
@@ -42,7 +43,7 @@ class WordReader:
             return [chunk]
         if plain := _PLAIN_WORD.fullmatch(chunk):
             before, word, after = plain.groups()
-            return [*before.strip("("), *self._word(word), *dict.fromkeys(after)]
+            return [*before, *self._word(word), *dict.fromkeys(after)]
         words = []
         for place, stretch in enumerate(_LINK.split(chunk) if "." in chunk else [chunk]):
             if place % 2:
@@ -69,9 +70,11 @@ class WordReader:
             return [NUMBER]
         if cluster.isalpha():
             return self._word(cluster)
-        word = disguises.with_letters(cluster, self._ranks)
-        if word and (cluster[0] not in "@#" or self._is_common(word) or len(word) > 6):
+        word = disguises.with_letters(cluster, self._ranks) if cluster[0] != "#" else None
+        if word and (cluster[0] != "@" or self._ranks[word] < _COMMON_RANK or len(word) > 6):
             return [word]
+        if cluster[0] in "@#" and cluster[1:].isidentifier():
+            return self._part(cluster)
         pieces = _ALPHANUMERIC.findall(cluster)
         joined = "".join(pieces)
         if len(pieces) > 2 and len(joined) < 1.5 * len(pieces) and not joined.isdigit():
@@ -96,7 +99,7 @@ class WordReader:
             return [NUMBER]
         if part[-1] == "*" and len(bare := part.rstrip("*")) > 2:
             return self._part(bare)
-        if not any(map(str.isdigit, part)) and "*" not in part:
+        if part.isalpha() or not _DIGIT_OR_MASK.search(part):
             return self._word(part)
         if word := disguises.with_letters(part, self._ranks):
             return [word]
@@ -123,7 +126,7 @@ class WordReader:
         if known := disguises.unstretched(word, ranks):
             return [known]
         word = disguises.shortened(word)
-        if len(word) < 5:
+        if len(word) < 6:
             return [word]
         # The longer a run, the less likely that a name or a foreign word splits well by chance.
         return self._separate(word, 2.05 if len(word) < 13 else 2.25 if len(word) < 20 else 3.0)
@@ -135,10 +138,6 @@ class WordReader:
 
     def _is_broken_word(self, pieces: list[str], joined: str) -> bool:
         """Whether signs break up one word ("id.iot") rather than join two ("pen-is")."""
-        rank = self._ranks.get(joined)
-        return rank is not None and any(
-            self._ranks.get(piece, math.inf) > rank or len(piece) == 1 for piece in pieces
+        return joined in self._ranks and not all(
+            len(piece) > 1 and disguises.is_likely_word(piece, self._ranks) for piece in pieces
         )
-
-    def _is_common(self, word: str) -> bool:
-        return self._ranks[word] < _COMMON_RANK

@@ -57,7 +57,7 @@ class States(NamedTuple):
 
 
 class AbuseNetwork(nn.Module):
-    """With `peak` pooling, the head's outputs are abuse, the attributes, and "this word offends"."""
+    """With `peak` pooling, the head gives abuse, the attributes, and whether a word offends."""
 
     def __init__(self, architecture: Architecture, vocabulary: Sequence[str]) -> None:
         super().__init__()
