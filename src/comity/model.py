@@ -102,7 +102,7 @@ class Model:
         recall: float | None = None,
         weights: ArrayLike | None = None,
     ) -> "Model":
-        """A model fitted to a community's decisions. Where they show no gain, it scores as this one.
+        """A model fitted to a community's decisions. If they show no gain, it scores as before.
 
         Labels are 1/0, true/false, yes/no, toxic/ok or rejected/approved. With other labels,
         `positive` names the abusive ones, unless the harmless one is "none" or "harmless". Three or
@@ -138,6 +138,22 @@ class Model:
         decisions = Decisions.read(texts, labels, positive, weights)
         contents, outcome = adapt(self.contents, decisions, aim)
         return Model(contents), outcome
+
+    def suggest(
+        self, texts: Iterable[str], *, count: int = 50, skip: Iterable[str] = ()
+    ) -> list[int]:
+        """The places in `texts` of the comments most worth labelling next, best first.
+
+        None is a copy of another, of one in `skip`, or of one that this model was adapted on.
+        """
+        from comity.adaptation.suggest import suggest
+
+        if isinstance(texts, str | bytes) or isinstance(skip, str | bytes):
+            raise InputError("suggest takes lists of comments, not a single string.")
+        texts, skip = list(texts), list(skip)
+        check_comments(texts)
+        check_comments(skip)
+        return suggest(self.contents, texts, count, skip)
 
     def with_threshold(self, threshold: float) -> "Model":
         """The same model, flagging from another score."""

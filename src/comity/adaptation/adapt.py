@@ -1,89 +1,175 @@
 """From a starting model and a community's decisions to the adapted model's contents."""
 
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from comity.adaptation import heads
 from comity.adaptation.decisions import Decisions, deal_folds
 from comity.adaptation.features import Features
-from comity.adaptation.fitting import Rows, fit_correction
-from comity.adaptation.outcome import Outcome
+from comity.adaptation.fitting import Blend, Rows, fit_correction
+from comity.adaptation.outcome import Change, Outcome
 from comity.adaptation.sample import Sample
+from comity.adaptation.start import Start
 from comity.adaptation.thresholds import Aim, choose_cut
+from comity.errors import InputError
 from comity.scoring.folder import Contents
-from comity.scoring.head import HEAD, MAX_LOGIT, LinearHead, Weights
-from comity.scoring.network import Network
-from comity.scoring.scorer import sigmoid
+from comity.scoring.language import UNDETERMINED
+from comity.scoring.scorer import Probabilities, sigmoid
 
 MIN_GAIN = 0.0
+_CALIBRATION_GAIN = 2.0  # in log-likelihood
+_CLEARLY = 2.3  # standard errors: chance gets this far one time in a hundred
+_LANGUAGE_COMMENTS = 20
+_LANGUAGE_SHARE = 0.15  # of the foreign comments; fewer may be a related language, misnamed
+
+_REASONS: dict[Change, str] = {
+    "adapted": "The model is adapted: it does better on comments left out of the fit.",
+    "calibrated": "The labels show no gain in ranking comments, so the model keeps its order, "
+    "and only its scores and threshold are set to yours. More labels may show one.",
+    "threshold": "The labels show no gain, so the scores stay those of the starting model, "
+    "and only the threshold is set. More labels may show one.",
+    "none": "The labels show no gain, so the result stays at the starting model. "
+    "More labels may show one.",
+}
 
 
-def adapt(contents: Contents, decisions: Decisions, aim: Aim) -> tuple[Contents, Outcome]:
-    network = Network.shared(contents)
-    everything = Sample.read(network, decisions)
-    sample = everything.where((everything.tokens.lengths > 0) & (decisions.weights > 0))
-    sample.check_enough()
-    old = LinearHead.unpack(network, contents) if HEAD in contents.files else None
-    old = old or LinearHead(network, Weights.neutral(network), (), (), -MAX_LOGIT, 20, 10**9)
-    start = old.logits(sample.tokens, sample.readings)[:, 0]
+def adapt(
+    contents: Contents, decisions: Decisions, aim: Aim, everything: Sample | None = None
+) -> tuple[Contents, Outcome]:
+    """`everything` replaces the network's own reading of the comments."""
+    given = Start(contents)
+    everything = everything or Sample.read(given.network, decisions.texts, decisions.abusive)
+    start, sample, notes = _choose_start(given, everything, decisions)
+    logits = start.head.logits(sample.tokens, sample.readings)[:, 0]
+    _check_not_inverted(sample, logits, start.languages)
     rows = Rows(
-        start,
+        logits,
         sample.abusive.astype(np.float32),
         decisions.weights[sample.places] * sample.shares(),
-        deal_folds(sample.keys, sample.abusive, 5),
+        deal_folds(sample.keys, sample.abusive),
     )
-    features = Features(network, sample.tokens, sample.readings, start)
+    features = Features(start.network, sample.tokens, sample.readings, logits)
     fit = fit_correction(features, rows)
-    plain = rows.blend(np.empty((len(start), 0), np.float32))
-    before = np.zeros(len(decisions))
-    before[sample.places] = sigmoid(start)
-    counted = np.zeros(len(decisions), bool)
-    counted[sample.places] = sample.firsts
-    threshold = contents.settings["threshold"]
-    if rows.loss(fit.blend.logits) >= rows.loss(plain.logits) and not aim:
-        return contents, Outcome(
-            "none",
-            "The labels show no gain.",
-            (),
-            decisions.texts,
-            decisions.abusive,
-            counted,
-            before,
-            before,
-            threshold,
-            threshold,
+    languages = _languages(sample, fit.blend, start.languages)
+    readable = np.isin(sample.languages, languages)
+    calibrated = rows.blend()
+    change, blend = _choose_change(sample, rows, fit.blend, calibrated, readable)
+    if languages != start.languages:
+        change, blend = "adapted", fit.blend
+
+    contents, words = start.contents, []
+    if change != "none" or decisions.classes:
+        correction = features.fold(features.weighted(fit.coefficients[:, -1:], blend.shares))
+        head = heads.scored_by(start, sample, correction, blend) if change != "none" else start.head
+        if decisions.classes:
+            head = heads.with_classes(head, decisions, sample, features, rows.weights, fit.penalty)
+        contents = start.with_head(head, languages, sample.fingerprints)
+        words = heads.telling_words(start, sample, correction)
+    threshold = start.threshold
+    if change != "none" or aim:
+        chances = sigmoid((calibrated if change == "none" else blend).logits)
+        counted = rows.weights * readable if readable.any() else rows.weights
+        threshold = float(sigmoid(choose_cut(blend.logits, chances, rows.labels, counted, aim)))
+        contents = Contents({**contents.settings, "threshold": threshold}, contents.files)
+        change = "threshold" if change == "none" else change
+
+    def spread(logits: NDArray[np.floating], languages: list[str]) -> Probabilities:
+        scores = np.where(everything.tokens.lengths > 0, np.nan, 0)
+        scores[sample.places] = np.where(
+            np.isin(sample.languages, languages), sigmoid(logits), np.nan
         )
-    blend = fit.blend
-    weights = features.fold(features.weighted(fit.coefficients[:, -1:], blend.shares))[0]
-    weights = Weights(
-        *(new + blend.slope * was[..., :1] for new, was in zip(weights, old.weights, strict=True))
-    )
-    weights.bias[0] += blend.bias
-    floor = float(np.quantile(sample.readings.logits[:, 0], 0.02))
-    packed = LinearHead(
-        network, weights, (), (), floor, 20, max(64, int(np.quantile(sample.tokens.lengths, 0.98)))
-    ).pack()
-    after = before.copy()
-    after[sample.places] = sigmoid(blend.logits)
-    cut = float(
-        sigmoid(
-            np.array(
-                choose_cut(blend.logits, sigmoid(blend.logits), rows.labels, rows.weights, aim)
-            )
-        )
-    )
-    new = Contents(
-        {**contents.settings, **packed.settings, "threshold": cut},
-        {**contents.files, **packed.files},
-    )
-    return new, Outcome(
-        "adapted",
-        "The labels show a gain.",
-        (),
+        return scores
+
+    outcome = Outcome(
+        change,
+        _REASONS[change],
+        notes + _language_notes(sample, start.languages, languages),
         decisions.texts,
         decisions.abusive,
-        counted,
-        before,
-        after,
+        np.isin(everything.places, sample.places[sample.firsts]),
+        spread(logits, start.languages),
+        spread(blend.logits, languages),
+        start.threshold,
         threshold,
-        cut,
+        words,
+        {name: name in decisions.abusive_classes for name in decisions.class_names},
     )
+    after = outcome.after
+    return contents, replace(
+        outcome, notes=[*outcome.notes, *aim.doubts(after.precision, after.recall)]
+    )
+
+
+def _choose_start(
+    given: Start, everything: Sample, decisions: Decisions
+) -> tuple[Start, Sample, list[str]]:
+    """A model can't be judged on what it was fitted on: either its head goes, or those rows do."""
+    sample = everything.where((everything.tokens.lengths > 0) & (decisions.weights > 0))
+    sample.check_enough()
+    if given.is_superseded_by(sample.keys):
+        note = (
+            "These labels include those that the starting model was adapted on, so it is fitted "
+            "afresh on all of them, and compared with the model before any adapting."
+        )
+        return given.without_head(), sample, [note]
+    known = np.isin(sample.fingerprints, given.seen)
+    if not known.any():
+        return given, sample, []
+    sample = sample.where(~known)
+    sample.check_enough("comments that are new to the starting model")
+    return given, sample, [f"The starting model already knows {known.sum():,} of these labels."]
+
+
+def _check_not_inverted(sample: Sample, logits: NDArray[np.floating], languages: list[str]) -> None:
+    readable = np.isin(sample.languages, languages)
+    area, errors = sample.where(readable).agreement(logits[readable])
+    if area < 0.35 and errors < -_CLEARLY:
+        raise InputError(
+            "The labels look inverted: the comments marked harmless read as the abusive ones "
+            f"(AUC {area:.2f}). 1 means abusive; name any other such label with --positive."
+        )
+
+
+def _choose_change(
+    sample: Sample, rows: Rows, adapted: Blend, calibrated: Blend, readable: NDArray[np.bool_]
+) -> tuple[Change, Blend]:
+    """The largest change that the labels bear out."""
+    rows, sample = replace(rows, weights=rows.weights * readable), sample.where(readable)
+    area_before, errors_before = sample.agreement(rows.start[readable])
+    area, errors = sample.agreement(adapted.logits[readable])
+    gain = rows.loss(calibrated.logits) - rows.loss(adapted.logits)
+    if gain > MIN_GAIN and area > area_before and errors > _CLEARLY:
+        return "adapted", adapted
+    gain = rows.loss(rows.start) - rows.loss(calibrated.logits)
+    if gain > _CALIBRATION_GAIN and errors_before > _CLEARLY:
+        return "calibrated", calibrated
+    return "none", replace(calibrated, logits=rows.start)
+
+
+def _languages(sample: Sample, adapted: Blend, known: list[str]) -> list[str]:
+    """The known languages, and those in which the fit clearly tells abuse from the rest."""
+    counts = Counter(sample.languages[sample.firsts & (sample.languages != "en")].tolist())
+    needed = max(_LANGUAGE_COMMENTS, _LANGUAGE_SHARE * counts.total())
+    learned = []
+    for language in sorted(counts.keys() - {*known, UNDETERMINED}):
+        own = sample.languages == language
+        if (
+            counts[language] >= needed
+            and sample.where(own).agreement(adapted.logits[own])[1] > _CLEARLY
+        ):
+            learned.append(language)
+    return known + learned
+
+
+def _language_notes(sample: Sample, before: list[str], after: list[str]) -> list[str]:
+    notes = [f"The model now reads the language '{code}'." for code in after[len(before) :]]
+    unread = Counter(sample.languages[~np.isin(sample.languages, after)].tolist())
+    return notes + [
+        f"{count:,} comments are in the language '{code}', which these labels don't suffice to "
+        "teach. Such comments stay unscored until more of them are labelled."
+        for code, count in unread.most_common()
+        if count > 0.1 * len(sample)
+    ]

@@ -104,6 +104,11 @@ class Features:
         parts, terms = self.lexicon.parts.power(2), self.lexicon.terms.power(2)
         return np.concatenate([np.square(self.dense).T @ values, parts.T @ (terms.T @ values)])
 
+    def kernel(self) -> Floats:
+        """[rows, rows]: the prior covariance of the rows' corrections."""
+        lexicon = self.lexicon.terms @ self.lexicon.parts
+        return self.dense @ self.dense.T + (lexicon @ lexicon.T).toarray()  # type: ignore[no-any-return]
+
     def corrections(self, coefficients: Floats) -> Floats:
         """[rows, columns, 2]: what the readings and what the lexicon add to each logit."""
         from_readings = self.dense[:, 2:] @ coefficients[2 : self._split]
@@ -114,8 +119,8 @@ class Features:
         counts = [2, self._split - 2, len(self) - self._split]
         return coefficients * np.repeat([0, *shares], counts).astype(np.float32)[:, None]
 
-    def fold(self, coefficients: Floats) -> tuple[Weights, Floats]:
-        """Tables that give the same logits, once the starting logit is added with these slopes."""
+    def fold(self, coefficients: Floats) -> Weights:
+        """Tables that give the same logits, apart from the starting logit's part."""
         network, lexicon = self.network, self.lexicon
         vocabulary, vectors = network.tokenizer.vocabulary, network.vectors.known
         dense = self._axes @ coefficients[2 : self._split]
@@ -128,7 +133,7 @@ class Features:
         readings, by_vector = np.split(dense, [-vectors.shape[1]])
         words[: len(vocabulary)] += spelling_rows(grams, hash_grams(vocabulary))
         words[: len(vocabulary)] += vectors @ by_vector
-        return Weights(bias, readings, words, grams, pairs), slopes
+        return Weights(bias, readings, words, grams, pairs)
 
     def _lexicon_times(self, coefficients: Floats) -> Floats:
         return self.lexicon.terms @ (self.lexicon.parts @ coefficients[self._split :])  # type: ignore[no-any-return]

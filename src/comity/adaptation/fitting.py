@@ -42,8 +42,11 @@ class Rows:
     def loss(self, logits: Floats) -> float:
         return float(self.weights @ log_losses(logits, self.labels))
 
-    def blend(self, corrections: Floats) -> Blend:
+    def blend(self, corrections: Floats | None = None) -> Blend:
         """Calibrate the starting logit together with left-out `corrections` [rows, parts]."""
+        corrections = (
+            np.zeros((len(self.start), 2), np.float32) if corrections is None else corrections
+        )
         parts = corrections.shape[1]
         middle = np.average(self.start, weights=self.weights)
         matrix = np.column_stack([np.ones_like(self.start), self.start - middle, corrections])
@@ -64,7 +67,9 @@ class Rows:
             means[low], spreads[low] = lowest[low], 1e-5
         found = np.maximum(found, lowest)
         bias = found[0] - found[1] * middle
-        return Blend(float(bias), float(found[1]), found[2:], matrix @ found)
+        return Blend(
+            float(bias), float(found[1]), found[2:] * corrections.any(axis=0), matrix @ found
+        )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What adapting did, and how well it does on comments left out of the fit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -46,7 +46,8 @@ class Outcome:
     left_out_scores: NDArray[np.float64]  # each by a fit that saw neither the comment nor a copy
     starting_threshold: float
     threshold: float
-    words: Sequence[tuple[str, float]] = ()  # how much more each counts here, highest first
+    words: Sequence[tuple[str, float]]  # how much more each counts here, highest first
+    classes: Mapping[str, bool]  # whether each of the community's classes is abusive
 
     @property
     def changed(self) -> bool:
@@ -78,6 +79,7 @@ class Outcome:
             "notes": list(self.notes),
             "comments": len(self.labels),
             "abusive": int(self.labels.sum()),
+            "classes": dict(self.classes),
             "before": asdict(self.before),
             "after": asdict(self.after),
             "words": dict(self.words),

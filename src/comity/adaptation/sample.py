@@ -1,11 +1,12 @@
 """Labelled comments as the network reads them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from comity.adaptation.decisions import Decisions, comment_keys
+from comity.adaptation.decisions import comment_keys
 from comity.errors import InputError
 from comity.evaluation.metrics import auc
 from comity.scoring.language import ENGLISH
@@ -18,7 +19,7 @@ MIN_COMMENTS, MIN_PER_SIDE = 10, 3
 
 @dataclass(frozen=True)
 class Sample:
-    """Some of a community's decisions. `places` says which."""
+    """Some of the comments given. `places` says which."""
 
     places: Indices
     tokens: Tokens
@@ -28,15 +29,17 @@ class Sample:
     languages: NDArray[np.str_]
 
     @classmethod
-    def read(cls, network: Network, decisions: Decisions) -> "Sample":
-        tokens = network.tokenizer.encode(decisions.texts)
+    def read(
+        cls, network: Network, texts: Sequence[str], abusive: NDArray[np.bool_] | None = None
+    ) -> "Sample":
+        tokens = network.tokenizer.encode(texts)
         foreign = network.languages.foreign(tokens)
         return cls(
             np.arange(len(tokens)),
             tokens,
             network.read(tokens, features=True),
             comment_keys(tokens),
-            decisions.abusive,
+            np.zeros(len(tokens), bool) if abusive is None else abusive,
             np.array([foreign.get(row, ENGLISH) for row in range(len(tokens))], np.str_),
         )
 

@@ -28,6 +28,23 @@ class Aim:
     def __bool__(self) -> bool:
         return self.precision is not None or self.recall is not None
 
+    def doubts(self, precision: "Share", recall: "Share") -> list[str]:
+        """A warning, if what was measured leaves it open whether the aim is met."""
+        name, asked, found = ("recall", self.recall, recall)
+        if self.precision is not None:
+            name, asked, found = ("precision", self.precision, precision)
+        if asked is None or found.low >= asked - 0.05:
+            return []
+        if np.isnan(found.value):
+            return [
+                f"No threshold reaches a {name} of {asked:.0%} on these labels, so the model flags "
+                "next to nothing. Ask for less, or label more comments."
+            ]
+        return [
+            f"These labels can't confirm a {name} of {asked:.0%}: on new comments it may be "
+            f"anywhere from {found.low:.0%} to {found.high:.0%}. More labels narrow this."
+        ]
+
 
 @dataclass(frozen=True)
 class Share:

@@ -12,7 +12,7 @@ from comity.scoring.scorer import Probabilities, sigmoid
 from comity.text import GRAM_BUCKETS, Grams, Tokens
 from comity.text.tokens import Floats, Indices
 
-HEAD, SEEN = "head.npz", "seen.bin"
+HEAD = "head.npz"
 NEW_WORD_BUCKETS = 1 << 15
 PAIR_BUCKETS = 1 << 16
 MAX_LOGIT = 20.0

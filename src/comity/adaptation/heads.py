@@ -1,0 +1,74 @@
+"""Building the head that scoring uses from what was fitted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from comity.adaptation.decisions import Decisions
+from comity.adaptation.features import Features
+from comity.adaptation.fitting import Blend, fit_classes
+from comity.adaptation.sample import Sample
+from comity.adaptation.start import Start
+from comity.scoring.head import LinearHead, Weights
+from comity.text.tokens import Floats
+
+_WORDS_SHOWN = 15
+_LEAST_SHIFT = 0.05
+
+
+def scored_by(start: Start, sample: Sample, correction: Weights, blend: Blend) -> LinearHead:
+    """The starting head, with its logit of abuse calibrated and corrected."""
+    weights = Weights(*(np.array(table, np.float32) for table in start.head.weights))
+    for table, change in zip(weights, correction, strict=True):
+        table[..., :1] = blend.slope * table[..., :1] + change
+    weights.bias[0] += blend.bias
+    head = replace(start.head, weights=weights)
+    if not start.adapted:
+        head = replace(head, floor=float(np.quantile(sample.readings.logits[:, 0], 0.02)))
+    if not blend.shares.any():
+        return head
+    lengths = sample.tokens.lengths
+    most = max(64, int(np.quantile(lengths, 0.98)))
+    return replace(
+        head,
+        usual_words=int(np.clip(np.median(lengths[sample.abusive]), 8, 40)),
+        most_words=max(most, head.most_words) if head.usual_words > 1 else most,
+    )
+
+
+def with_classes(
+    head: LinearHead,
+    decisions: Decisions,
+    sample: Sample,
+    features: Features,
+    weights: Floats,
+    penalty: float,
+) -> LinearHead:
+    """`head` with a column for each class. Classes that it already has are built upon."""
+    names, abusive = decisions.class_names, decisions.abusive_classes
+    familiar = set(abusive) <= set(head.abusive_classes) and (
+        set(names) - set(abusive) <= set(head.class_names) - set(head.abusive_classes)
+    )
+    if familiar:
+        names, abusive = head.class_names, head.abusive_classes
+    members = np.array(decisions.classes)[sample.places, None] == np.array(names)
+    same_side = sample.abusive[:, None] == np.isin(names, abusive)
+    offsets = head.logits(sample.tokens, sample.readings)[:, 1:] if familiar else np.float32(0)
+    fitted = fit_classes(features, members, weights[:, None] * same_side, offsets, penalty)
+    tables = (
+        np.concatenate([old[..., :1], new + old[..., 1:] if familiar else new], axis=-1)
+        for old, new in zip(head.weights, features.fold(fitted), strict=True)
+    )
+    return replace(head, weights=Weights(*tables), class_names=names, abusive_classes=abusive)
+
+
+def telling_words(start: Start, sample: Sample, correction: Weights) -> list[tuple[str, float]]:
+    """The recurring words that `correction` moves furthest up and down, with their shifts."""
+    tokens = sample.tokens
+    ids = (np.bincount(tokens.ids) >= 3).nonzero()[0]
+    recurring = replace(tokens, ids=ids, bounds=np.array([0, len(ids)]))
+    shifts = replace(start.head, weights=correction).word_shifts(recurring).tolist()
+    pairs = zip(tokens.spell(ids), shifts, strict=True)
+    ranked = sorted((pair for pair in pairs if pair[0][0] not in '<.,!?"'), key=lambda p: -p[1])
+    more = [pair for pair in ranked[:_WORDS_SHOWN] if pair[1] > _LEAST_SHIFT]
+    return more + [pair for pair in ranked[-_WORDS_SHOWN:] if pair[1] < -_LEAST_SHIFT]
