@@ -12,7 +12,7 @@ from comity.model import Model
 from comity.scoring import network as stored
 from comity.scoring.folder import Contents, pack_arrays
 from comity.scoring.language import ENGLISH, LanguageGuide
-from comity.training.network import AbuseNetwork, Architecture
+from comity.training.network import MOST_CHANGE, PEAK_SHARE, AbuseNetwork, Architecture
 
 _ONNX_GATES = [0, 3, 1, 2]  # PyTorch stacks input, forget, cell, output; ONNX puts output second.
 _TORCH_GATES = [0, 2, 3, 1]
@@ -64,11 +64,12 @@ def to_network(model: Model) -> AbuseNetwork:
         for weight, value in zip(lstm.parameters(), values, strict=True):
             weight.copy_(_reorder(value, _TORCH_GATES))
     if network.architecture.pooling == "peak":
-        weight, bias = saved["head_weight"].T, saved["head_bias"]
+        head = {"weight": saved["head_weight"].T, "bias": saved["head_bias"]}
+        head |= {"overall.weight": saved["overall_weight"], "overall.bias": saved["overall_bias"]}
     else:
         halves = torch.tensor([-0.5, 0.5])
-        weight, bias = (saved["head_weight"] * halves).T, saved["head_bias"] * halves
-    network.head.load_state_dict({"weight": weight, "bias": bias})
+        head = {"weight": (saved["head_weight"] * halves).T, "bias": saved["head_bias"] * halves}
+    network.head.load_state_dict(head)
     return network.eval()
 
 
@@ -90,7 +91,6 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
         "head_weight": _array(weight.T),
         "head_bias": _array(bias),
         "join_words": np.array([0, 0, 2 * cells]),
-        "comment_outputs": np.arange(outputs),
         "word_outputs": np.array([0, len(bias) - 1]),
     }
     node = helper.make_node
@@ -112,16 +112,35 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
         node("Concat", ["maxima", "means"], ["features"], axis=1),
     ]
     if architecture.pooling == "peak":
+        constants |= {
+            "overall_weight": _array(network.head.overall.weight),
+            "overall_bias": _array(network.head.overall.bias),
+            "parts": np.array([1, outputs - 1, 1]),
+            "peak_share": np.array(PEAK_SHARE, np.float32),
+            "most_change": np.array(MOST_CHANGE, np.float32),
+        }
+        rest = 1 - PEAK_SHARE
+        overall = ["features", "overall_weight", "overall_bias"]
         nodes += [
-            node("ReduceMax", ["at_words"], ["pooled"], axes=[0], keepdims=0),
+            node("ReduceMax", ["at_words"], ["peaks"], axes=[0], keepdims=0),
+            node("Split", ["peaks", "parts"], ["peak", "attributes", "offence"], axis=1),
+            node("Gemm", overall, ["from_overall"], transB=1, alpha=rest, beta=rest),
+            node("Mul", ["peak", "peak_share"], ["from_peak"]),
+            node("Add", ["from_overall", "from_peak"], ["blend"]),
+            node("Div", ["peak", "most_change"], ["weaker"]),
+            node("Mul", ["peak", "most_change"], ["stronger"]),
+            node("Min", ["weaker", "stronger"], ["lowest"]),
+            node("Max", ["weaker", "stronger"], ["highest"]),
+            node("Max", ["blend", "lowest"], ["raised"]),
+            node("Min", ["raised", "highest"], ["abuse"]),
+            node("Concat", ["abuse", "attributes"], ["logits"], axis=1),
         ]
     else:
         nodes += [
             node("Transpose", ["last_by_direction"], ["last_by_comment"], perm=[1, 0, 2]),
             node("Flatten", ["last_by_comment"], ["last"]),
-            node("Gemm", ["last", "head_weight", "head_bias"], ["pooled"]),
+            node("Gemm", ["last", "head_weight", "head_bias"], ["logits"]),
         ]
-    nodes.append(node("Gather", ["pooled", "comment_outputs"], ["logits"], axis=1))
     graph = helper.make_graph(
         nodes,
         "comity",

@@ -3,19 +3,24 @@
 Two poolings turn the states into a verdict:
 
 - `peak` applies the head at every word and takes the highest logit. Harmless text around an
-  insult can't dilute it, and the place of the peak shows where the abuse is.
+  insult can't dilute it, and the place of the peak shows where the abuse is. A second reading, of
+  the whole comment, ranks comments better but drifts with length. So it may strengthen or weaken
+  the peak's logit, and never changes its sign.
 - `last` applies a two-way softmax to the last state of each direction, as Bleiweiss (2019) does.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from comity.text import GRAM_BUCKETS, Tokens, hash_grams
+
+PEAK_SHARE = 0.25  # of the logit of abuse; the rest is the reading of the whole comment
+MOST_CHANGE = 5.0  # the largest factor between that logit and the peak
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,16 @@ class States(NamedTuple):
         return torch.cat([forward[ends, torch.arange(len(ends))], backward[0]], dim=1)
 
 
-class AbuseNetwork(nn.Module):
-    """With `peak` pooling, the head gives abuse, the attributes, and whether a word offends."""
+class Head(nn.Linear):
+    """With `peak` pooling, the outputs are abuse, the attributes, and whether a word offends."""
 
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__(2 * architecture.cells, 2 + len(architecture.attributes))
+        if architecture.pooling == "peak":
+            self.overall = nn.Linear(4 * architecture.cells, 1)
+
+
+class AbuseNetwork(nn.Module):
     def __init__(self, architecture: Architecture, vocabulary: Sequence[str]) -> None:
         super().__init__()
         self.architecture = architecture
@@ -72,16 +84,20 @@ class AbuseNetwork(nn.Module):
             nn.init.normal_(self.grams.weight, std=0.05)
         self.forward_lstm = nn.LSTM(width, cells)
         self.backward_lstm = nn.LSTM(width, cells)
-        self.head = nn.Linear(2 * cells, 2 + len(architecture.attributes))
+        self.head = Head(architecture)
 
     def forward(self, tokens: Tokens) -> Tensor:
         """[comments, 1 + attributes]: the logit of abuse, then of each attribute."""
         return self.logits(self.states(self.vectors(tokens), tokens.lengths), self.head)
 
-    def logits(self, states: States, head: nn.Module) -> Tensor:
+    def logits(self, states: States, head: Any) -> Tensor:
         """Pool `states` through `head`, which has the shape of the network's own."""
         if self.architecture.pooling == "peak":
-            return states.peak(head(states.values))[:, :-1]
+            peak, attributes = states.peak(head(states.values))[:, :-1].tensor_split([1], dim=1)
+            blend = PEAK_SHARE * peak + (1 - PEAK_SHARE) * head.overall(states.features())
+            weaker, stronger = peak / MOST_CHANGE, peak * MOST_CHANGE
+            abuse = blend.clamp(weaker.minimum(stronger), weaker.maximum(stronger))
+            return torch.cat([abuse, attributes], dim=1)
         harmless, abusive = head(states.last()).chunk(2, dim=1)
         return abusive - harmless  # type: ignore[no-any-return]  # the softmax, as one logit
 

@@ -10,18 +10,21 @@ from comity.text.tokens import Floats, Indices
 from comity.training.pretraining.corpora import Corpus
 from comity.training.pretraining.templates import Contrast
 
-# The network's own head learns the first six columns. The rest only shape its pooled features.
-SCORE, SEVERE, OBSCENE, THREAT, INSULT, IDENTITY, TEACHER, GENERAL, HATE, OWN_LABEL = range(10)
+# The network's own head learns these columns: six from its peaks, one from the whole text.
+SCORE, SEVERE, OBSCENE, THREAT, INSULT, IDENTITY, OVERALL = range(7)
+# These only shape its pooled features.
+TEACHER, GENERAL, HATE, OWN_LABEL = range(7, 11)
 _FRIENDLY_SWEARING = 0.25  # below the threshold, yet above clean text: some communities object
+_REPEATS = {"dynahate": 2}  # It was written to defeat classifiers that go by single words.
 
 
 @dataclass(frozen=True)
 class Examples:
     texts: list[str]
-    targets: Floats  # [texts, 10] probabilities, NaN where unknown
+    targets: Floats  # [texts, 11] probabilities, NaN where unknown
     corpora: Indices  # whose rules OWN_LABEL follows
     meanings: Indices  # the row of the text's meaning, or -1
-    shares: Floats  # the chance that an epoch includes the text
+    shares: Floats  # how often an epoch includes the text, on average
 
     @classmethod
     def of(cls, texts: list[str], targets: Floats, share: float = 1.0) -> "Examples":
@@ -61,11 +64,12 @@ def of_comments(corpus: Corpus, number: int, first_meaning: int) -> Examples:
     hate = targets[:, HATE] = _hate_labels(corpus)
     known = ~np.isnan(hate)
     targets[known, IDENTITY] = 0.85 * hate[known] + 0.15 * teacher[known, IDENTITY]
+    targets[:, OVERALL] = 0.6 * targets[:, SCORE] + 0.4 * teacher[:, 0]
     _excuse_swearing(targets)
     count = len(labels)
     meanings = first_meaning + np.arange(count)
-    ones = np.ones(count, np.float32)
-    return Examples(corpus.train.texts, targets, np.full(count, number), meanings, ones)
+    shares = np.full(count, _REPEATS.get(corpus.name, 1), np.float32)
+    return Examples(corpus.train.texts, targets, np.full(count, number), meanings, shares)
 
 
 def of_crops(corpus: Corpus, comments: Examples, share: float) -> Examples:
@@ -79,7 +83,9 @@ def of_crops(corpus: Corpus, comments: Examples, share: float) -> Examples:
         own, parent = targets[:, column], whole[:, column]
         # A piece of a harmless comment is seldom abusive, and the teacher misses much hate.
         pull = np.where(own > parent, 0.5, part**2)
-        targets[:, column] = own + pull * (parent - own)
+        undecided = (parent - own > 0.4) & (part > 0.3) & (part < 0.8)
+        targets[:, column] = np.where(undecided, np.nan, own + pull * (parent - own))
+    targets[:, OVERALL] = 0.6 * targets[:, SCORE] + 0.4 * crops.teacher[:, 0]
     _excuse_swearing(targets)
     return Examples.of(crops.texts, targets, share)
 
@@ -89,6 +95,7 @@ def of_contrasts(contrasts: Sequence[Contrast], share: float) -> Examples:
     for row, contrast in zip(targets, contrasts, strict=True):
         harmless = _FRIENDLY_SWEARING * 0.6 if "obscene" in contrast.attributes else 0.01
         row[SCORE] = 0.97 if contrast.abusive else harmless
+        row[OVERALL] = np.nan if "obscene" in contrast.attributes else row[SCORE]
         for column in range(OBSCENE, IDENTITY + 1):
             row[column] = 0.95 if ATTRIBUTES[column - 1] in contrast.attributes else 0.01
     return Examples.of([contrast.text for contrast in contrasts], targets, share)

@@ -46,9 +46,9 @@ class Recipe:
     weights: Weights = field(default_factory=Weights)
     learning_rate: float = 6e-3
     weight_decay: float = 0.03
-    crop_share: float = 0.5  # of the crops, in each epoch
+    crop_share: float = 0.4  # of the crops, in each epoch
     contrast_fillings: int = 60  # of each model-written sentence
-    contrast_share: float = 0.25
+    contrast_share: float = 0.4
 
 
 def pretrain(
@@ -74,7 +74,7 @@ def pretrain(
         seed=recipe.seed,
     )
     fit(task.to(where), task, schedule, checkpoints=work / "checkpoints", title="Pretraining")
-    _calibrate(task.network, corpora)
+    calibrate(task.network, *_dev(corpora, Tokenizer(sample.vocabulary), natural=True))
     return to_model(task.network, build_guide(sample))
 
 
@@ -168,11 +168,13 @@ def _dev(
 
 
 @torch.no_grad()
-def _calibrate(network: AbuseNetwork, corpora: Sequence[Corpus]) -> None:
-    """Platt scaling on dev comments, folded into the head."""
-    tokens, labels = _dev(corpora, Tokenizer(network.vocabulary), natural=True)
-    platt = LogisticRegression().fit(predict(network, tokens)[:, None], labels)
-    scale, shift = max(float(platt.coef_[0, 0]), 0.1), float(platt.intercept_[0])
-    log.info("Calibration: scale %.3f, shift %.3f", scale, shift)
-    network.head.weight[SCORE] *= scale
-    network.head.bias[SCORE] = network.head.bias[SCORE] * scale + shift
+def calibrate(network: AbuseNetwork, tokens: Tokens, labels: Floats) -> None:
+    """Platt scaling of both readings on dev comments, folded into the head."""
+    for layer, logits in zip(
+        (network.head, network.head.overall), predict(network, tokens).T, strict=True
+    ):
+        platt = LogisticRegression().fit(logits[:, None], labels)
+        scale, shift = max(float(platt.coef_[0, 0]), 0.1), float(platt.intercept_[0])
+        log.info("Calibration: scale %.3f, shift %.3f", scale, shift)
+        layer.weight[SCORE] *= scale
+        layer.bias[SCORE] = layer.bias[SCORE] * scale + shift

@@ -20,16 +20,17 @@ from comity.training.sampler import by_length
 _MAX_WORDS = 160
 _ROWS = 512  # Losses are summed and divided by this, so a text weighs the same in any batch.
 _JOINED_WORDS = 120
+_THRESHOLD_LOGIT = 0.3  # about where calibration puts it
 
 
 @dataclass(frozen=True)
 class Weights:
     """How much each loss counts."""
 
-    targets: Sequence[float] = (2.0, 0.3, 0.5, 0.7, 0.5, 1.0, 0.5, 0.5, 0.5, 0.7)
+    targets: Sequence[float] = (2.0, 0.3, 0.5, 0.7, 0.5, 1.2, 1.5, 0.7, 0.5, 0.5, 0.7)
     meaning: float = 1.5
     offence: float = 0.4
-    steadiness: float = 1.0
+    steadiness: float = 8.0
 
 
 class GuidedWords(nn.Module):
@@ -78,6 +79,7 @@ class Pretraining(nn.Module):
         self._examples, self._tokens, self._meanings = examples, tokens, meanings
         self._offends = Tokens(offends, tokens.bounds, (), [])  # type: ignore[arg-type]
         self._dev, self._weights = dev, weights
+        self._punctuation = [at for at, word in enumerate(network.vocabulary) if word in ".,!?"]
         self._lengths = np.minimum(tokens.lengths, _MAX_WORDS)
         digest = hashlib.sha256(repr((network.architecture, weights)).encode())
         for array in (tokens.ids, examples.targets, examples.shares):
@@ -85,8 +87,8 @@ class Pretraining(nn.Module):
         self.fingerprint = digest.hexdigest()
 
     def batches(self, rng: np.random.Generator) -> list[Indices]:
-        drawn = rng.random(len(self._lengths)) < self._examples.shares
-        rows = (drawn & (self._lengths > 0)).nonzero()[0]
+        times = (self._examples.shares + rng.random(len(self._lengths))).astype(int)
+        rows = np.repeat(np.arange(len(times)), times * (self._lengths > 0))
         batches = by_length(rows, self._lengths, rng, words=10_000, most_rows=1024)
         return [rng.permutation(batch) for batch in batches]
 
@@ -101,18 +103,18 @@ class Pretraining(nn.Module):
         own = side.gather(
             1, self._tensor(OWN_LABEL - TEACHER + self._examples.corpora[batch, None])
         )
-        logits = torch.cat([peaks[:, :-1], side[:, : OWN_LABEL - TEACHER], own], dim=1)
+        overall = network.head.overall(features)
+        logits = torch.cat([peaks[:, :-1], overall, side[:, : OWN_LABEL - TEACHER], own], dim=1)
         targets = self._tensor(self._examples.targets[batch])
         total = (_known_loss(logits, targets) * logits.new_tensor(weights.targets)).sum()
         total += weights.meaning * self._meaning_loss(batch, features)
         total += weights.offence * self._offence_loss(batch, states, at_words, targets[:, SCORE])
-        if weights.steadiness:
-            total += weights.steadiness * self._joined_loss(tokens, vectors, peaks[:, SCORE])
+        total += self._joined_loss(tokens, vectors, peaks[:, SCORE], overall[:, 0].detach())
         return total / _ROWS
 
     def measure(self) -> Record:
         tokens, labels = self._dev
-        logits = predict(self.network, tokens)
+        logits = predict(self.network, tokens).mean(axis=1)
         loss = cross_entropy(torch.from_numpy(logits), torch.from_numpy(labels))
         return {"dev_loss": loss.item(), "dev_auc": auc(labels, logits)}
 
@@ -126,28 +128,38 @@ class Pretraining(nn.Module):
     ) -> Tensor:
         """Marked words offend; elsewhere, some word of an abusive text does."""
         marked = self._tensor(self._offends.take(batch, max_words=_MAX_WORDS).ids)
-        some = cross_entropy(states.peak(at_words[..., -1:])[:, 0], scores, reduction="sum")
+        some = _known_loss(states.peak(at_words[..., -1:])[:, 0], scores).sum()
         return _known_loss(states.flat(at_words[..., -1]), marked).sum() + 0.3 * some
 
-    def _joined_loss(self, tokens: Tokens, vectors: Tensor, alone: Tensor) -> Tensor:
-        """Run texts together with no gap: each must score in that company as it does alone."""
-        lengths = tokens.lengths
-        group = max(2, _JOINED_WORDS // int(lengths.mean()))
-        count = len(lengths) // 4 // group * group
+    def _joined_loss(
+        self, tokens: Tokens, vectors: Tensor, alone: Tensor, overall: Tensor
+    ) -> Tensor:
+        """Run texts together, some without punctuation: each must score as it does alone."""
+        group = max(2, _JOINED_WORDS // int(tokens.lengths.mean()))
+        count = len(tokens) // 3 // group * group
         if not count:
             return alone.new_zeros(())
-        lengths = lengths[:count]
-        states = self.network.states(
-            vectors[: lengths.sum()], lengths.reshape(-1, group).sum(axis=1)
+        # Only a text near the threshold can change its verdict, so half are the nearest ones.
+        doubt = (alone.detach() - _THRESHOLD_LOGIT).abs().cpu().numpy()
+        rows = np.union1d(
+            np.arange(count // 2), count // 2 + doubt[count // 2 :].argsort()[: count - count // 2]
         )
+        rows = rows[torch.randperm(count).numpy()]
+        chosen = Tokens(np.arange(len(tokens.ids)), tokens.bounds, (), []).take(rows)
+        owners = np.repeat(np.arange(count), chosen.lengths)
+        kept = ~np.isin(tokens.ids[chosen.ids], self._punctuation) | (owners // group % 2 == 0)
+        kept[chosen.bounds[:-1]] = True
+        owners = owners[kept]
+        joined_vectors = vectors.index_select(0, self._tensor(chosen.ids[kept]))
+        states = self.network.states(joined_vectors, np.bincount(owners // group))
         at_words = states.flat(self.network.head(states.values)[..., SCORE])
-        owners = self._tensor(np.repeat(np.arange(count), lengths))
         joined = alone.new_zeros(count).scatter_reduce(
-            0, owners, at_words, "amax", include_self=False
+            0, self._tensor(owners), at_words, "amax", include_self=False
         )
-        # Only changes that could move a verdict matter, so logits far from zero are squashed.
-        gaps = (joined / 3).tanh() - (alone[:count] / 3).tanh()
-        return 4 * 3 * gaps.square().sum()
+        squashed = ((torch.stack([joined, alone[rows]]) - _THRESHOLD_LOGIT) / 2).tanh()
+        worst = overall[rows].reshape(-1, group).amax(dim=1).sigmoid()
+        whole = _known_loss(self.network.head.overall(states.features())[:, 0], worst).sum()
+        return self._weights.steadiness * (squashed[0] - squashed[1]).square().sum() + whole
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.side_heads.weight.device)
@@ -155,11 +167,14 @@ class Pretraining(nn.Module):
 
 @torch.no_grad()
 def predict(network: AbuseNetwork, tokens: Tokens) -> Floats:
-    """The logit of abuse of each comment, none of which may be empty."""
-    logits = np.empty(len(tokens), np.float32)
+    """[comments, 2]: the peak's and the overall logit of abuse. No comment may be empty."""
+    logits = np.empty((len(tokens), 2), np.float32)
     rows, rng = np.arange(len(tokens)), np.random.default_rng(0)
     for batch in by_length(rows, tokens.lengths, rng, words=20_000, most_rows=2048):
-        logits[batch] = network(tokens.take(batch))[:, SCORE].cpu().numpy()
+        part = tokens.take(batch)
+        states = network.states(network.vectors(part), part.lengths)
+        peak = states.peak(network.head(states.values))[:, :1]
+        logits[batch] = torch.cat([peak, network.head.overall(states.features())], 1).cpu().numpy()
     return logits
 
 
