@@ -101,7 +101,7 @@ def test_bad_input_names_its_cause(call, message):
 
 
 def test_threads_share_a_model(monkeypatch):
-    monkeypatch.setattr("comity.text.tokenizer._MEMO_CHUNKS", 50)
+    monkeypatch.setattr("comity.text.tokenizer._MEMO_BYTES", 5000)
     batches = [[f"{ABUSE} x{n}y{k} w{k}!" for k in range(100)] for n in range(16)]
     with ThreadPoolExecutor(8) as pool:
         found = [verdicts.scores for verdicts in pool.map(model.score_many, batches)]

@@ -1,9 +1,10 @@
 """Finding the known words behind a spelling that the vocabulary lacks."""
 
-import math
 import re
 from collections.abc import Mapping
 from itertools import combinations, islice, product
+
+from comity.text.separator import LONGEST_WORD, word_cost
 
 # What a character may stand for, likeliest first. Text is in lower case by now, so letters of
 # other scripts also stand for what their capitals look like.
@@ -24,21 +25,11 @@ _LIKELIEST = str.maketrans({sign: letters[0] for sign, letters in _STANDS_FOR.it
 _READABLE = re.compile(f"[a-z'{re.escape(''.join(_STANDS_FOR))}]{{1,30}}")
 _REPEAT = re.compile(r"([^\W\d])\1+")
 _STRETCHED = re.compile(r"([^\W\d])\1(?:\1|.{0,20}([^\W\d])\2)")
-_LONGEST_WORD = 15
-_UNKNOWN_LETTER_COST = 5.5
-_CHEAPEST_WORD, _CHEAPEST_LETTER = 2.0, 0.8  # The rest of a run hardly ever costs less.
-# Nearly any short string is some rare word, so a short part of a run must be a common one.
-_RANK_LIMIT_BY_LENGTH = (0, 150, 600, 9_000) + (60_000,) * _LONGEST_WORD
 
 
 def likeliest_letters(spelling: str) -> str:
     """`spelling` with each digit, symbol and look-alike read as its likeliest letter."""
     return spelling.translate(_LIKELIEST)
-
-
-def is_likely_word(letters: str, ranks: Mapping[str, int]) -> bool:
-    """Whether `letters` is a word that is common enough for its length to be no accident."""
-    return ranks.get(letters, math.inf) < _RANK_LIMIT_BY_LENGTH[min(len(letters), _LONGEST_WORD)]
 
 
 def with_letters(spelling: str, ranks: Mapping[str, int]) -> str | None:
@@ -60,8 +51,8 @@ def unstretched(spelling: str, ranks: Mapping[str, int]) -> str | None:
     """The known word that `spelling` stretches by repeating letters."""
     if not _STRETCHED.search(spelling):
         return None
-    parts = [run[0] for run in islice(re.finditer(r"(.)\1*", spelling), _LONGEST_WORD + 1)]
-    if len(parts) > _LONGEST_WORD:
+    parts = [run[0] for run in islice(re.finditer(r"(.)\1*", spelling), LONGEST_WORD + 1)]
+    if len(parts) > LONGEST_WORD:
         return None
     repeats = [place for place, part in enumerate(parts) if len(part) > 1]
     costs = {}
@@ -69,50 +60,10 @@ def unstretched(spelling: str, ranks: Mapping[str, int]) -> str | None:
         for doubled in combinations(repeats, count):
             word = "".join(part[: 1 + (place in doubled)] for place, part in enumerate(parts))
             if word in ranks:
-                costs[word] = _cost(ranks[word]) - 4.5 * count  # "assss" is not "as".
+                costs[word] = word_cost(ranks[word]) - 4.5 * count  # "assss" is not "as".
     return min(costs, key=costs.__getitem__, default=None)
 
 
 def shortened(spelling: str) -> str:
     """`spelling` with no letter more than twice in a row."""
     return _REPEAT.sub(r"\1\1", spelling) if _STRETCHED.search(spelling) else spelling
-
-
-def separated(run: str, ranks: Mapping[str, int], *, cost_per_letter: float) -> list[str] | None:
-    """The likeliest words of a run of letters, unless they cost more than allowed.
-
-    Ordinary English costs about 1.8 a letter. Letters that belong to no word stay together.
-    """
-    size = len(run)
-    budget = cost_per_letter * size
-    costs = [0.0] + [math.inf] * size
-    starts: list[int | None] = [None] * (size + 1)  # None: a letter outside any word
-    for start in range(size):
-        spent = costs[start]
-        if spent + _CHEAPEST_WORD + _CHEAPEST_LETTER * (size - start) > budget:
-            continue
-        if spent + _UNKNOWN_LETTER_COST < costs[start + 1]:
-            costs[start + 1], starts[start + 1] = spent + _UNKNOWN_LETTER_COST, None
-        for end in range(start + 1, min(size, start + _LONGEST_WORD) + 1):
-            rank = ranks.get(run[start:end])
-            if rank is not None and rank < _RANK_LIMIT_BY_LENGTH[end - start]:
-                total = spent + _cost(rank)
-                if total < costs[end]:
-                    costs[end], starts[end] = total, start
-    if costs[size] > budget:
-        return None
-    words, end = [], size
-    while end:
-        begin = starts[end]
-        if begin is None:
-            begin = end - 1
-            while begin and starts[begin] is None:
-                begin -= 1
-        words.append(run[begin:end])
-        end = begin
-    return words[::-1]
-
-
-def _cost(rank: int) -> float:
-    """Minus the log of a word's probability, by Zipf's law."""
-    return math.log(rank + 1) + 2.0

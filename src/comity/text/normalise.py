@@ -23,7 +23,7 @@ _UNSEEN = re.compile(
     "[\u0300-\u036f\u0483-\u0489\u115f\u1160\u17b4\u17b5\u180b-\u180f\u1ab0-\u1aff\u1dc0-\u1dff"
     "\u20d0-\u20ff\u3164\ufe00-\ufe2f\uffa0\U000e0000-\U000e0fff]"
 )
-_PUNCTUATION = dict(zip("‘’‚´`ʼ“”„«»。\u2800", "''''''\"\"\"\"\". ", strict=True))
+_PUNCTUATION = dict(zip("‘’‚´ʼ“”„«»。\u2800", "'''''\"\"\"\"\". ", strict=True))
 
 
 class _Folding(dict[int, str]):
@@ -63,7 +63,7 @@ def normalise(text: str) -> str:
     """The text as the tokenizer reads it."""
     if "&" in text or "<" in text or "[" in text:
         text = _MARKUP.sub(_unmark, text)
-    return text.translate(_FOLDING)
+    return text.lower() if text.isascii() and text.isprintable() else text.translate(_FOLDING)
 
 
 def origins(text: str) -> list[tuple[int, int]]:

@@ -1,14 +1,15 @@
 """From comments to word numbers, and from words back to their place in the comment."""
 
 import re
+from array import array
 from collections.abc import Callable, Sequence
-from itertools import chain, repeat
+from itertools import accumulate, count
 
 import numpy as np
 
 from comity.errors import InputError
 from comity.text.normalise import TAG, normalise, origins
-from comity.text.tokens import Tokens
+from comity.text.tokens import Indices, Tokens
 from comity.text.words import WordReader
 
 MAX_COMMENT_CHARS = 1_000_000
@@ -19,8 +20,7 @@ _CHUNK = re.compile(rf"{_SPACED}|(?:[^\s<\[]+|{TAG}|\S)+")
 _IS_SPACED = re.compile(_SPACED).fullmatch
 # Begins with a literal, which makes the search far quicker than one for the chunks themselves.
 _MAY_BE_SPACED = re.compile(r" \S [\w@$](?!\w)").search
-_MEMO_CHUNKS = 120_000
-_MEMO_CHUNK_CHARS = 40
+_MEMO_BYTES = 40_000_000  # by a rough count
 
 
 def check_comments(texts: Sequence[object]) -> None:
@@ -36,71 +36,102 @@ def check_comments(texts: Sequence[object]) -> None:
         raise InputError(f"{which} {fault}.")
 
 
-class _Memo(dict[str, tuple[str, ...]]):
-    """The words of the chunks seen lately. Entries never change, so threads may share it."""
+class _Memo(dict[str, bytes]):
+    """The word numbers of the chunks seen lately, packed so that a comment is one `join`.
 
-    def __init__(self, read: Callable[[str], list[str]]) -> None:
+    A word outside the vocabulary gets a number past its end. Entries are only ever added, so
+    threads may share a memo; a full one is replaced, never cleared.
+    """
+
+    def __init__(self, read: Callable[[str], list[str]], ranks: dict[str, int]) -> None:
         self._read = read
+        self._ranks = ranks
+        self._numbers = count(len(ranks))
+        self._new_numbers: dict[str, int] = {}
+        self.new_words: dict[int, str] = {}
+        self.size = 0
 
-    def __missing__(self, chunk: str) -> tuple[str, ...]:
-        words = tuple(self._read(chunk))
-        if len(chunk) <= _MEMO_CHUNK_CHARS:
-            if len(self) >= _MEMO_CHUNKS:
-                self.clear()
-            self[chunk] = words
-        return words
+    def __missing__(self, chunk: str) -> bytes:
+        rank = self._ranks.get(chunk.lower()) if chunk.isalpha() and chunk.isascii() else None
+        numbers = [rank] if rank is not None else map(self.number, self._read(chunk))
+        self.size += 150 + 10 * len(chunk)
+        packed = self[chunk] = array("i", numbers).tobytes()
+        return packed
+
+    def number(self, word: str) -> int:
+        number = self._ranks.get(word)
+        if number is None and (number := self._new_numbers.get(word)) is None:
+            number = next(self._numbers)
+            self.new_words[number] = word
+            self.size += 200
+            number = self._new_numbers.setdefault(word, number)
+        return number
 
 
 class Tokenizer:
-    """Reads comments against a vocabulary, which lists its words from commonest to rarest."""
+    """Reads comments against a vocabulary of distinct words, listed from commonest to rarest."""
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
         self.vocabulary = vocabulary
         self.ranks = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
+        if len(self.ranks) < len(vocabulary):
+            raise InputError("A vocabulary lists a word twice.")
         self._reader = WordReader(self.ranks)
-        self._memo = _Memo(self._read_chunk)
+        self.forget()
+
+    def encode(self, texts: Sequence[str]) -> Tokens:
+        """All the words of several comments, as numbers."""
+        memo = self._memo
+        read, join = memo.__getitem__, b"".join
+        packed = [
+            join(map(read, _CHUNK.findall(text)))
+            if "<" in text or "[" in text or _MAY_BE_SPACED(text)
+            else join(map(read, text.split()))
+            for text in texts
+        ]
+        bounds = [0, *accumulate([len(part) >> 2 for part in packed])]
+        return self._tokens(memo, np.frombuffer(join(packed), np.intc).astype(np.intp), bounds)
+
+    def number(self, words: Sequence[str], bounds: Sequence[int]) -> Tokens:
+        """Tokens for words taken as they are. Comment `i` is `words[bounds[i]:bounds[i + 1]]`."""
+        memo = self._memo
+        return self._tokens(memo, np.fromiter(map(memo.number, words), np.intp), bounds)
+
+    def _tokens(self, memo: _Memo, ids: Indices, bounds: Sequence[int]) -> Tokens:
+        """Renumber the memo's new words from the vocabulary's end, in order of appearance."""
+        if memo.size > _MEMO_BYTES:
+            self.forget()
+        first = len(self.ranks)
+        new: dict[int, int] = {}
+        unknown = (ids >= first).nonzero()[0]
+        if len(unknown):
+            ids[unknown] = [new.setdefault(at, first + len(new)) for at in ids[unknown].tolist()]
+        return Tokens(ids, np.array(bounds), self.vocabulary, [memo.new_words[at] for at in new])
 
     def words(self, text: str) -> list[str]:
         """All the words of a comment, in order."""
-        spaces_matter = "<" in text or "[" in text or _MAY_BE_SPACED(text)
-        chunks = _CHUNK.findall(text) if spaces_matter else text.split()
-        return [*chain.from_iterable(map(self._memo.__getitem__, chunks))]
-
-    def encode(self, texts: Sequence[str]) -> Tokens:
-        """The words of several comments, as numbers."""
-        words: list[str] = []
-        ends = [0]
-        for text in texts:
-            words += self.words(text)
-            ends.append(len(words))
-        return self.number(words, ends)
-
-    def number(self, words: list[str], bounds: Sequence[int]) -> Tokens:
-        """Tokens for words already read. Comment `i` is `words[bounds[i]:bounds[i + 1]]`."""
-        ids = np.fromiter(map(self.ranks.get, words, repeat(-1)), np.intp, len(words))
-        new: dict[str, int] = {}
-        unknown = (ids < 0).nonzero()[0]
-        if len(unknown):
-            first = len(self.vocabulary)
-            ids[unknown] = [new.setdefault(words[at], first + len(new)) for at in unknown.tolist()]
-        return Tokens(ids, np.array(bounds, np.intp), self.vocabulary, list(new))
+        tokens = self.encode([text])
+        return tokens.spell(tokens.ids)
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
         """Where each of `words(text)` stands in `text`, as a start and an end."""
-        return [
-            (chunk.start() + start, chunk.start() + end)
-            for chunk in _CHUNK.finditer(text)
-            for start, end in _locate(self._memo[chunk[0]], chunk[0])
-        ]
+        memo = self._memo
+        found = []
+        for chunk in _CHUNK.finditer(text):
+            if chunk[0].isalnum() and len(memo[chunk[0]]) == 4:
+                found.append(chunk.span())
+            else:
+                at = chunk.start()
+                found += [
+                    (at + a, at + b) for a, b in _locate(self._read_chunk(chunk[0]), chunk[0])
+                ]
+        return found
 
     def forget(self) -> None:
         """Drop the memo of chunks, which holds fragments of the comments read so far."""
-        self._memo.clear()
+        self._memo = _Memo(self._read_chunk, self.ranks)
 
     def _read_chunk(self, chunk: str) -> list[str]:
-        lower = chunk.lower()
-        if lower in self.ranks and chunk.isascii():
-            return [lower]
         text = normalise(chunk)
         if " " not in text:
             return self._reader.read(text)
@@ -110,10 +141,8 @@ class Tokenizer:
         return [word for part in text.split() for word in self._reader.read(part)]
 
 
-def _locate(words: tuple[str, ...], chunk: str) -> list[tuple[int, int]]:
+def _locate(words: list[str], chunk: str) -> list[tuple[int, int]]:
     """Where the words of a chunk stand in it. A respelled word takes the gap it must lie in."""
-    if len(words) == 1 and chunk.isalnum():
-        return [(0, len(chunk))]
     letters = normalise(chunk)
     sources = [
         source for source, letter in zip(origins(chunk), letters, strict=True) if letter != " "

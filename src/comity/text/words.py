@@ -1,10 +1,10 @@
 """The words of one chunk of normalised text, that is, of what stands between spaces."""
 
-import math
 import re
 from collections.abc import Mapping
 
 from comity.text import disguises
+from comity.text.separator import Separator
 
 LINK, MENTION, NUMBER, CODE = "<link>", "<mention>", "<number>", "<code>"
 
@@ -36,6 +36,7 @@ class WordReader:
 
     def __init__(self, ranks: Mapping[str, int]) -> None:
         self._ranks = ranks
+        self._separator = Separator(ranks)
 
     def read(self, chunk: str) -> list[str]:
         """The words of `chunk`, with disguises undone and a repeated sign counted once."""
@@ -60,7 +61,7 @@ class WordReader:
         """The words of text that was spelled o u t, given with its gaps removed."""
         words = []
         for word in self.read(letters):
-            words += self._separate(word) if word.isalpha() else [word]
+            words += self._separator.split(word) if word.isalpha() else [word]
         return words
 
     def _cluster(self, cluster: str) -> list[str]:
@@ -94,7 +95,7 @@ class WordReader:
             return [MENTION]
         if part[0] == "#":
             tag = part[1:]
-            return self._separate(tag, 3.0) if tag.isalpha() else self._part(tag)
+            return self._separator.split(tag, 3.0) if tag.isalpha() else self._part(tag)
         if _QUANTITY.fullmatch(part):
             return [NUMBER]
         if part[-1] == "*" and len(bare := part.rstrip("*")) > 2:
@@ -129,15 +130,11 @@ class WordReader:
         if len(word) < 6:
             return [word]
         # The longer a run, the less likely that a name or a foreign word splits well by chance.
-        return self._separate(word, 2.05 if len(word) < 13 else 2.25 if len(word) < 20 else 3.0)
-
-    def _separate(self, run: str, cost_per_letter: float = math.inf) -> list[str]:
-        if run in self._ranks:
-            return [run]
-        return disguises.separated(run, self._ranks, cost_per_letter=cost_per_letter) or [run]
+        cost_per_letter = 2.05 if len(word) < 13 else 2.35 if len(word) < 20 else 3.2
+        return self._separator.split(word, cost_per_letter)
 
     def _is_broken_word(self, pieces: list[str], joined: str) -> bool:
         """Whether signs break up one word ("id.iot") rather than join two ("pen-is")."""
         return joined in self._ranks and not all(
-            len(piece) > 1 and disguises.is_likely_word(piece, self._ranks) for piece in pieces
+            len(piece) > 1 and self._separator.is_likely_word(piece) for piece in pieces
         )

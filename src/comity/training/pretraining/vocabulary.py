@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
+import numpy as np
 import wordfreq
 
 from comity.text import Tokenizer
@@ -34,7 +35,9 @@ def choose_vocabulary(texts: Sequence[str], size: int, required: Sequence[str]) 
     required = [word for word in map(normalise, required) if _DICTIONARY_WORD.fullmatch(word)]
     tokenizer = Tokenizer(list(dict.fromkeys([*english, *kept, *required])))
     # A comment counts a word once, so that one rant can't put its words in.
-    counts = Counter(word for text in texts for word in set(tokenizer.words(text)))
+    tokens = tokenizer.encode(texts)
+    owners = np.repeat(np.arange(len(tokens)), tokens.lengths)
+    counts = Counter(tokens.spell(np.unique(owners << 32 | tokens.ids) & 0xFFFFFFFF))
     total = counts.total()
     shares = {
         word: counts[word] / total * (counts[word] >= 3) + english.get(word, 0) / 2
