@@ -19,7 +19,8 @@ from comity.scoring.folder import Contents
 from comity.scoring.language import UNDETERMINED
 from comity.scoring.scorer import Probabilities, sigmoid
 
-MIN_GAIN = 0.0
+# A model for all comers is too sure of itself in any one community; an adapted one is not.
+_PRIOR_SLOPE, _PRIOR_SLOPE_IF_ADAPTED = 0.6, 0.95
 _CALIBRATION_GAIN = 2.0  # in log-likelihood
 _CLEARLY = 2.3  # standard errors: chance gets this far one time in a hundred
 _LANGUAGE_COMMENTS = 20
@@ -50,12 +51,13 @@ def adapt(
         sample.abusive.astype(np.float32),
         decisions.weights[sample.places] * sample.shares(),
         deal_folds(sample.keys, sample.abusive),
+        _PRIOR_SLOPE_IF_ADAPTED if start.adapted else _PRIOR_SLOPE,
     )
     features = Features(start.network, sample.tokens, sample.readings, logits)
     fit = fit_correction(features, rows)
     languages = _languages(sample, fit.blend, start.languages)
     readable = np.isin(sample.languages, languages)
-    calibrated = rows.blend()
+    calibrated = rows.calibrated
     change, blend = _choose_change(sample, rows, fit.blend, calibrated, readable)
     if languages != start.languages:
         change, blend = "adapted", fit.blend
@@ -141,7 +143,7 @@ def _choose_change(
     area_before, errors_before = sample.agreement(rows.start[readable])
     area, errors = sample.agreement(adapted.logits[readable])
     gain = rows.loss(calibrated.logits) - rows.loss(adapted.logits)
-    if gain > MIN_GAIN and area > area_before and errors > _CLEARLY:
+    if gain > 0 and area > area_before and errors > _CLEARLY:
         return "adapted", adapted
     gain = rows.loss(rows.start) - rows.loss(calibrated.logits)
     if gain > _CALIBRATION_GAIN and errors_before > _CLEARLY:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from comity.errors import InputError
 from comity.files.columns import listed
 from comity.files.labels import label_text, parse_labels
-from comity.scoring.head import word_codes
+from comity.scoring.lexicon import word_codes
 from comity.text import Tokens, check_comments
 from comity.text.tokens import Floats, Indices
 
@@ -92,7 +92,8 @@ def _weights(weights: ArrayLike | None, count: int) -> Floats:
         raise InputError(fault) from error
     if values.shape != (count,) or not (np.isfinite(values) & (values >= 0)).all():
         raise InputError(fault)
-    return values
+    # Large weights say which comments matter more, and are not further evidence.
+    return values / max(1, values.sum() / max(np.count_nonzero(values), 1))
 
 
 def _classes(names: list[str], positive: Any) -> list[str]:

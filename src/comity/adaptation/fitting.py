@@ -5,7 +5,8 @@ Cross-validation picks its penalty. A second, tiny regression on the left-out ro
 the result, and shrinks the readings' and the lexicon's parts by how well each held up.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,11 +14,14 @@ from comity.adaptation.features import Features
 from comity.adaptation.solver import Dense, log_losses, solve
 from comity.text.tokens import Floats, Indices
 
-PRIOR_SLOPE = 0.7
-SHARE_MEAN = 0.8
-SHARE_SPREAD = 0.4
+# Priors of the second regression, chosen on the dev splits of the five English targets.
+_BIAS_SPREAD, _SLOPE_SPREAD, _SHARE_MEAN, _SHARE_SPREAD = 1.5, 0.25, 0.7, 0.3
 _MIN_SLOPE = 0.05
-_PENALTY_STEP = 4.0
+# How far a correction may outweigh the starting logit: a little, and more with each unit of gain.
+_FREE_SWAY, _SWAY_PER_GAIN = 0.7, 0.3
+_SEARCH_ROWS = 250  # With fewer, cross-validation tells penalties apart worse than the prior does.
+_STRONGER, _WEAKER = (3.0, 9.0), (0.4,)
+_ROUGH = 3e-3  # Solving further moves no score by enough to matter.
 
 
 @dataclass(frozen=True)
@@ -38,37 +42,50 @@ class Rows:
     labels: Floats
     weights: Floats
     folds: Indices
+    prior_slope: float  # how much of its confidence the starting model is expected to keep
 
     def loss(self, logits: Floats) -> float:
         return float(self.weights @ log_losses(logits, self.labels))
 
-    def blend(self, corrections: Floats | None = None) -> Blend:
-        """Calibrate the starting logit together with left-out `corrections` [rows, parts]."""
-        corrections = (
-            np.zeros((len(self.start), 2), np.float32) if corrections is None else corrections
-        )
-        parts = corrections.shape[1]
-        middle = np.average(self.start, weights=self.weights)
+    @cached_property
+    def calibrated(self) -> Blend:
+        """The starting logit, with no correction."""
+        return replace(self._regress(self.start[:, None][:, :0]), shares=np.zeros(2, np.float32))
+
+    def blend(self, corrections: Floats) -> Blend:
+        """The starting logit with as much of the left-out `corrections` as the labels bear out."""
+        free = self._regress(corrections)
+        gain = self.loss(self.calibrated.logits) - self.loss(free.logits)
+        sways, allowed = free.shares / free.slope, _FREE_SWAY + _SWAY_PER_GAIN * max(gain, 0)
+        if sways.max() <= allowed:
+            return free
+        sways *= allowed / sways.max()
+        held = replace(self, start=self.start + corrections @ sways).calibrated
+        return replace(held, shares=held.slope * sways)
+
+    def _regress(self, corrections: Floats) -> Blend:
+        parts, middle = corrections.shape[1], np.average(self.start, weights=self.weights)
         matrix = np.column_stack([np.ones_like(self.start), self.start - middle, corrections])
-        means = np.array([PRIOR_SLOPE * middle, PRIOR_SLOPE] + [SHARE_MEAN] * parts, np.float32)
-        spreads = np.array([1.5, 0.25] + [SHARE_SPREAD] * parts, np.float32)
-        lowest = np.array([-np.inf, _MIN_SLOPE] + [0] * parts, np.float32)
+        means, spreads, lowest = np.array(
+            [
+                [self.prior_slope * middle, _BIAS_SPREAD, -np.inf],
+                [self.prior_slope, _SLOPE_SPREAD, _MIN_SLOPE],
+                *[[_SHARE_MEAN, _SHARE_SPREAD, 0]] * parts,
+            ],
+            np.float32,
+        ).T
         for _ in range(len(means)):
-            columns = self.labels, self.weights, matrix @ means
-            found = solve(
-                Dense(matrix),
-                *(c[:, None] for c in columns),
-                spreads[:, None] ** -2,
-                tolerance=1e-5,
+            labels, weights, offsets, penalties = (
+                column[:, None]
+                for column in (self.labels, self.weights, matrix @ means, spreads**-2)
             )
-            found = means + found[:, 0]
+            found = means + solve(Dense(matrix), labels, weights, offsets, penalties)[:, 0]
             if not (low := found < lowest - 1e-3).any():
                 break
-            means[low], spreads[low] = lowest[low], 1e-5
+            means[low], spreads[low] = lowest[low], 1e-5  # Pin these at their bounds, and refit.
         found = np.maximum(found, lowest)
-        bias = found[0] - found[1] * middle
         return Blend(
-            float(bias), float(found[1]), found[2:] * corrections.any(axis=0), matrix @ found
+            float(found[0] - found[1] * middle), float(found[1]), found[2:], matrix @ found
         )
 
 
@@ -81,7 +98,24 @@ class Fit:
 
 def fit_correction(features: Features, rows: Rows) -> Fit:
     """The correction at the penalty that does best on left-out rows."""
-    best = _fit(features, rows, 1.0, None)
+    labels, offsets = rows.labels[:, None], rows.prior_slope * rows.start[:, None]
+    weights = rows.weights[:, None] * (rows.folds[:, None] != np.arange(rows.folds.max() + 2))
+    leeway = features.leeway(labels, weights)
+
+    def fit(penalty: float, start: Floats | None) -> Fit:
+        penalties = features.penalties(leeway, penalty)
+        found = solve(features, labels, weights, offsets, penalties, start=start, tolerance=_ROUGH)
+        left_out = features.corrections(found)[np.arange(len(labels)), rows.folds]
+        return Fit(penalty, found, rows.blend(left_out))
+
+    best = fit(1.0, None)
+    if len(labels) >= _SEARCH_ROWS:
+        # A correction that had to be shrunk calls for a stronger penalty.
+        for penalty in _STRONGER if best.blend.shares[1] < _SHARE_MEAN else _WEAKER:
+            other = fit(penalty, best.coefficients)
+            if rows.loss(other.blend.logits) >= rows.loss(best.blend.logits):
+                break
+            best = other
     return best
 
 
@@ -89,25 +123,5 @@ def fit_classes(
     features: Features, members: Floats, weights: Floats, offsets: Floats, penalty: float
 ) -> Floats:
     """Coefficients that tell each class's `members` from the other rows that have weight."""
-    return solve(features, members, weights, offsets, _penalties(features, penalty))
-
-
-def _fit(features: Features, rows: Rows, penalty: float, start: Floats | None) -> Fit:
-    inside = rows.folds[:, None] != np.arange(rows.folds.max() + 2)
-    coefficients = solve(
-        features,
-        rows.labels[:, None],
-        rows.weights[:, None] * inside,
-        PRIOR_SLOPE * rows.start[:, None],
-        _penalties(features, penalty),
-        start=start,
-        tolerance=3e-3,
-    )
-    left_out = features.corrections(coefficients)[np.arange(len(inside)), rows.folds]
-    return Fit(penalty, coefficients, rows.blend(left_out))
-
-
-def _penalties(features: Features, penalty: float) -> Floats:
-    penalties = np.full((len(features), 1), penalty, np.float32)
-    penalties[:2] = 1
-    return penalties
+    penalties = features.penalties(features.leeway(members, weights), penalty)
+    return solve(features, members, weights, offsets, penalties, tolerance=_ROUGH)

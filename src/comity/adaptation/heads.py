@@ -28,10 +28,10 @@ def scored_by(start: Start, sample: Sample, correction: Weights, blend: Blend) -
     if not blend.shares.any():
         return head
     lengths = sample.tokens.lengths
-    most = max(64, int(np.quantile(lengths, 0.98)))
+    most = max(48, int(np.quantile(lengths, 0.99)))
     return replace(
         head,
-        usual_words=int(np.clip(np.median(lengths[sample.abusive]), 8, 40)),
+        usual_words=int(np.clip(np.median(lengths[sample.abusive]), 8, 30)),
         most_words=max(most, head.most_words) if head.usual_words > 1 else most,
     )
 
@@ -51,7 +51,7 @@ def with_classes(
     )
     if familiar:
         names, abusive = head.class_names, head.abusive_classes
-    members = np.array(decisions.classes)[sample.places, None] == np.array(names)
+    members = (np.array(decisions.classes)[sample.places, None] == names).astype(np.float32)
     same_side = sample.abusive[:, None] == np.isin(names, abusive)
     offsets = head.logits(sample.tokens, sample.readings)[:, 1:] if familiar else np.float32(0)
     fitted = fit_classes(features, members, weights[:, None] * same_side, offsets, penalty)

@@ -16,6 +16,8 @@ from comity.errors import ComityError
 COMMANDS = [
     "score",
     "evaluate",
+    "adapt",
+    "suggest",
     "pretrain",
 ]
 
