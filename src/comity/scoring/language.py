@@ -12,8 +12,8 @@ from comity.text.tokens import Floats
 
 ENGLISH, UNDETERMINED = "en", "und"
 # Slang, names and typos look a little foreign, so a comment needs this much evidence to be so.
-_FOREIGN_EVIDENCE = 7.0
-_OTHER_SCRIPT_EVIDENCE = 4.0
+_FOREIGN_EVIDENCE = 6.5
+MOST_EVIDENCE = 4.0  # that one word can give; a word in another script gives all of it
 _ENGLISH_STRETCH_EVIDENCE = -3.0
 _SAMPLE_WORDS = 200
 
@@ -47,14 +47,16 @@ class LanguageGuide:
         new_rows = self.evidence.new_rows(tokens)
         for place, word in enumerate(tokens.new_words):
             if word >= "\u0370":
-                new_rows[place] = _OTHER_SCRIPT_EVIDENCE if word[0].isalpha() else 0
+                new_rows[place] = MOST_EVIDENCE if word[0].isalpha() else 0
+            elif new_rows[place] > MOST_EVIDENCE:
+                new_rows[place] = MOST_EVIDENCE
         return self.evidence.rows(tokens.ids, new_rows)
 
     def foreign(self, tokens: Tokens) -> dict[int, str]:
         """The rows of the comments that are not in English, each with its language's code."""
         evidence = self.word_evidence(tokens)
         found = {}
-        for row in (tokens.sums(evidence) > _OTHER_SCRIPT_EVIDENCE - 0.5).nonzero()[0].tolist():
+        for row in (tokens.sums(evidence) > MOST_EVIDENCE - 0.5).nonzero()[0].tolist():
             own = slice(tokens.bounds[row], tokens.bounds[row + 1])
             # Each word counts once, so that spamming one odd word makes no language.
             distinct = dict(zip(tokens.spell(tokens.ids[own]), evidence[own].tolist(), strict=True))

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 LONGEST_WORD = 15
-_UNKNOWN_LETTER_COST = 5.5
+_UNKNOWN_LETTER_COST = 7.0
 _CHEAPEST_WORD, _CHEAPEST_LETTER = 2.0, 0.8  # The rest of a run hardly ever costs less.
 # Nearly any short string is some rare word, so a short part of a run must be a common one.
 _RANK_LIMIT_BY_LENGTH = {1: 150, 2: 600, 3: 9_000}

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import wordfreq
 
-from comity.scoring.language import ENGLISH, LanguageGuide
+from comity.scoring.language import ENGLISH, MOST_EVIDENCE, LanguageGuide
 from comity.text import GRAM_BUCKETS, Tokens, WordTable, hash_grams
 from comity.text.normalise import normalise
 
 _LIST_WORDS = 20_000
 _NAMING_BUCKETS = GRAM_BUCKETS // 2
-_MOST_EVIDENCE = 4.0
 _COMMON_IN_ENGLISH = 2e-5
 
 
@@ -27,9 +26,11 @@ def build_guide(english: Tokens) -> LanguageGuide:
     listed = np.array([[words[word] for word in vocabulary] for words in lists])
     in_comments = np.bincount(english.ids, minlength=len(vocabulary)) / len(english.ids)
     at_home = np.maximum(listed[own], in_comments[: len(vocabulary)])
-    abroad = (listed[others].mean(axis=0) + listed[others].max(axis=0) / 8) / 2
+    abroad = (listed[others].mean(axis=0) + listed[others].max(axis=0) / 3) / 2
     words = np.log((abroad + 3e-7) / (at_home + 3e-7))
     words[at_home > _COMMON_IN_ENGLISH] = np.minimum(words[at_home > _COMMON_IN_ENGLISH], 0.5)
+    # Very short words belong to many languages, whatever the lists say.
+    words = np.maximum(words, [-1.5 if len(word) < 3 else -3 for word in vocabulary])
     words[[not word[0].isalpha() for word in vocabulary]] = 0
 
     # An unknown word is a rare one, so its n-grams are compared with those of rare words.
@@ -38,7 +39,7 @@ def build_guide(english: Tokens) -> LanguageGuide:
     shares = np.stack([_gram_shares(words_, 0.7, _NAMING_BUCKETS) for words_ in lists], axis=1)
     return LanguageGuide(
         codes,
-        WordTable(words.clip(-3, _MOST_EVIDENCE).astype(np.float32), grams.astype(np.float32)),
+        WordTable(words.clip(max=MOST_EVIDENCE).astype(np.float32), grams.astype(np.float32)),
         np.rint(-8 * np.log(shares)).clip(0, 255).astype(np.uint8),
     )
 

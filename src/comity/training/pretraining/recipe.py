@@ -44,7 +44,7 @@ class Recipe:
     vocabulary_size: int = 45_000
     architecture: Architecture = field(default_factory=lambda: Architecture(attributes=ATTRIBUTES))
     weights: Weights = field(default_factory=Weights)
-    learning_rate: float = 6e-3
+    learning_rate: float = 8e-3
     weight_decay: float = 0.03
     crop_share: float = 0.4  # of the crops, in each epoch
     contrast_fillings: int = 60  # of each model-written sentence
@@ -169,12 +169,16 @@ def _dev(
 
 @torch.no_grad()
 def calibrate(network: AbuseNetwork, tokens: Tokens, labels: Floats) -> None:
-    """Platt scaling of both readings on dev comments, folded into the head."""
-    for layer, logits in zip(
-        (network.head, network.head.overall), predict(network, tokens).T, strict=True
-    ):
-        platt = LogisticRegression().fit(logits[:, None], labels)
-        scale, shift = max(float(platt.coef_[0, 0]), 0.1), float(platt.intercept_[0])
+    """Platt scaling of both readings on dev comments, folded into the head.
+
+    The peak is scaled but not shifted: where its sign changes was learned from every corpus, and
+    one corpus's share of abuse should not move it.
+    """
+    layers = network.head, network.head.overall
+    for layer, logits in zip(layers, predict(network, tokens).T, strict=True):
+        platt = LogisticRegression(fit_intercept=layer is not network.head)
+        platt.fit(logits[:, None], labels)
+        scale, shift = max(platt.coef_.item(), 0.1), np.sum(platt.intercept_)
         log.info("Calibration: scale %.3f, shift %.3f", scale, shift)
         layer.weight[SCORE] *= scale
         layer.bias[SCORE] = layer.bias[SCORE] * scale + shift

@@ -20,7 +20,6 @@ from comity.training.sampler import by_length
 _MAX_WORDS = 160
 _ROWS = 512  # Losses are summed and divided by this, so a text weighs the same in any batch.
 _JOINED_WORDS = 120
-_THRESHOLD_LOGIT = 0.3  # about where calibration puts it
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Weights:
     targets: Sequence[float] = (2.0, 0.3, 0.5, 0.7, 0.5, 1.2, 1.5, 0.7, 0.5, 0.5, 0.7)
     meaning: float = 1.5
     offence: float = 0.4
-    steadiness: float = 8.0
+    steadiness: float = 12.0
 
 
 class GuidedWords(nn.Module):
@@ -140,7 +139,7 @@ class Pretraining(nn.Module):
         if not count:
             return alone.new_zeros(())
         # Only a text near the threshold can change its verdict, so half are the nearest ones.
-        doubt = (alone.detach() - _THRESHOLD_LOGIT).abs().cpu().numpy()
+        doubt = alone.detach().abs().cpu().numpy()
         rows = np.union1d(
             np.arange(count // 2), count // 2 + doubt[count // 2 :].argsort()[: count - count // 2]
         )
@@ -156,10 +155,12 @@ class Pretraining(nn.Module):
         joined = alone.new_zeros(count).scatter_reduce(
             0, self._tensor(owners), at_words, "amax", include_self=False
         )
-        squashed = ((torch.stack([joined, alone[rows]]) - _THRESHOLD_LOGIT) / 2).tanh()
+        squashed = (torch.stack([joined, alone[rows]]) / 2).tanh()
         worst = overall[rows].reshape(-1, group).amax(dim=1).sigmoid()
         whole = _known_loss(self.network.head.overall(states.features())[:, 0], worst).sum()
-        return self._weights.steadiness * (squashed[0] - squashed[1]).square().sum() + whole
+        # Calm surroundings tend to lower a logit, so a fall counts for more than a rise.
+        gaps = nn.functional.leaky_relu(squashed[1] - squashed[0], 0.7)
+        return self._weights.steadiness * gaps.square().sum() + whole
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.side_heads.weight.device)
