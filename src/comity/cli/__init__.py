@@ -19,6 +19,11 @@ COMMANDS = [
     "adapt",
     "suggest",
     "pretrain",
+    "serve",
+    "community",
+    "key",
+    "moderator",
+    "backup",
 ]
 
 

@@ -1,0 +1,1 @@
+"""Learning from decisions: when to fit (`schedule`), how (`fitting`), and what goes live."""

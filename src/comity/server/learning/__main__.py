@@ -1,0 +1,40 @@
+"""The learner: fits each community that is due, and exits. The server starts it."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from comity.server.errors import NotFoundError, StorageError
+from comity.server.learning import schedule
+from comity.server.learning.promotion import learn
+from comity.server.storage import communities
+from comity.server.storage.database import Database
+
+log = logging.getLogger("comity.server.learning")
+
+
+def main(folder: Path) -> None:
+    database, server = Database(folder), os.getppid()
+    while os.getppid() == server:
+        with database.read() as sql:
+            due = [communities.get(sql, id) for id in schedule.due(sql, time.time())]
+        if not due:
+            return
+        with suppress(NotFoundError):  # It was deleted meanwhile.
+            log.info("%s: %s", due[0].name, learn(database, due[0].id))
+
+
+if __name__ == "__main__":
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server hears Ctrl-C too, and ends this.
+    if hasattr(os, "nice"):
+        os.nice(10)
+    try:
+        main(Path(sys.argv[1]))
+    except StorageError as error:
+        sys.exit(f"Learning failed. {error}")

@@ -1,0 +1,83 @@
+"""Fitting a candidate model, and comparing it with the one that it would replace."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from comity.errors import InputError
+from comity.model import Model
+from comity.server.learning.evidence import Evidence, ordinary_comments
+from comity.server.storage.versions import Fitted
+
+# Chosen on the dev splits of the five English targets.
+_ORDINARY_WEIGHT = 0.5
+_THRESHOLD = 0.4
+_ORDINARY_SLACK = 0.02  # How much more of the ordinary comments a candidate may flag.
+_FEWEST, _FEWEST_OF_A_KIND = 20, 5
+
+
+class NotBetterError(InputError):
+    """The decisions give no model that should go live. The message is for moderators."""
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A model to beat, with its scores for the evidence from fits that left that out."""
+
+    name: str
+    threshold: float
+    scores: NDArray[np.float64]
+
+
+def fit(built_in: Model, evidence: Evidence, rival: Rival, chosen: float | None) -> Fitted:
+    """A model that is no worse than `rival`. `chosen` is the community's own threshold, if any."""
+    _check_enough(evidence)
+    ordinary, count = ordinary_comments(), len(evidence.rows)
+    model, outcome = built_in.adapt_with_outcome(
+        evidence.texts + ordinary,
+        [*evidence.rejected.tolist(), *[False] * len(ordinary)],
+        weights=[*evidence.weights, *[_ORDINARY_WEIGHT] * len(ordinary)],
+    )
+    if not outcome.changed:
+        raise NotBetterError("The decisions show no gain yet.")
+    model = model.with_threshold(_THRESHOLD)
+    threshold = chosen or model.threshold
+    scores, ordinary_scores = np.split(outcome.left_out_scores, [count])
+
+    flagged_before = np.mean(outcome.starting_scores[count:] >= (chosen or built_in.threshold))
+    if np.mean(ordinary_scores >= threshold) > flagged_before + _ORDINARY_SLACK:
+        raise NotBetterError("A new model would have flagged ordinary comments.")
+    quality = macro_f1(evidence, scores >= threshold)
+    to_beat = macro_f1(evidence, rival.scores >= (chosen or rival.threshold))
+    if quality < to_beat:
+        raise NotBetterError(
+            f"A new model did worse than {rival.name} on decisions left out of its fit "
+            f"(macro-F1 {quality:.3f} against {to_beat:.3f})."
+        )
+    numbers = [row["number"] for row in evidence.rows]
+    baseline = macro_f1(evidence, evidence.built_in_scores >= (chosen or built_in.threshold))
+    return Fitted(model, dict(zip(numbers, scores.tolist(), strict=True)), quality, baseline)
+
+
+def macro_f1(evidence: Evidence, flagged: NDArray[np.bool_]) -> float:
+    """Each decision counts by its weight."""
+    right = flagged == evidence.rejected
+    wrong = evidence.weights @ ~right
+    hits = (evidence.weights @ (right & side) for side in (flagged, ~flagged))
+    return float(sum(hit / max(2 * hit + wrong, 1e-9) for hit in hits))
+
+
+def _check_enough(evidence: Evidence) -> None:
+    rejected = int(evidence.rejected.sum())
+    approved = len(evidence.rows) - rejected
+    if approved + rejected < _FEWEST or min(approved, rejected) < _FEWEST_OF_A_KIND:
+        raise NotBetterError(
+            f"Learning needs {_FEWEST} decisions, with {_FEWEST_OF_A_KIND} of each kind. "
+            f"So far: {approved:,} approved and {rejected:,} rejected."
+        )
+    if evidence.weights @ evidence.rejected < _FEWEST_OF_A_KIND / 2:
+        raise NotBetterError(
+            "The rejected comments read as ordinary, and may be spam. They will count once some "
+            "ordinary comments are approved too."
+        )

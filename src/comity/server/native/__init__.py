@@ -1,0 +1,1 @@
+"""Comity's own JSON API, under /v1, and its OpenAPI docs."""

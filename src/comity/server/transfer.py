@@ -1,0 +1,124 @@
+"""Importing and exporting a community's decisions as files."""
+
+import re
+import time
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from comity.files import Source, open_table, parse_labels, write_table
+from comity.files.columns import find_label_column, find_text_column, fold
+from comity.files.labels import label_text
+from comity.server import limits
+from comity.server.storage import decisions
+from comity.server.storage.database import Database
+from comity.server.storage.decisions import Decision
+
+_COLUMNS = ("id", "text", "label", "decision", "decided_by", "decided_at", "source")
+_ROWS_PER_WRITE = 1000  # Other decisions get their turn between transactions.
+_ESCAPED_FORMULA = re.compile(r"\A'(?=\s*(=|[-+@].*?(\w\(|\|.*!)))", re.DOTALL)
+
+
+class _Entry(NamedTuple):
+    text: str
+    id: str
+    decision: Decision
+
+
+class Imported(NamedTuple):
+    recorded: int
+    unchanged: int  # Already decided the same way, or decided since.
+    skipped: int  # Without a label or without text.
+
+
+def export_decisions(
+    database: Database, community: int, file: Path | IO[bytes], *, format: str | None = None
+) -> int:
+    """`label` is what `comity adapt` reads, and is blank for a decision that doesn't teach."""
+    with database.read() as sql:
+        rows = decisions.newest(sql, community)[::-1]
+    records = [
+        decisions.describe(row)
+        | {
+            "text": row["text"],
+            "label": int(row["decision"] == "rejected") if row["teach"] else None,
+        }
+        for row in rows
+    ]
+    write_table(file, {name: [each[name] for each in records] for name in _COLUMNS}, format=format)
+    return len(rows)
+
+
+def import_decisions(
+    database: Database, community: int, source: Source, *, by: str, **columns: Any
+) -> Imported:
+    """Read the whole file and then record it, so that a bad row changes nothing."""
+    entries, skipped = _read(source, by, **columns)
+    recorded, remaining = 0, iter(entries)
+    while some := list(islice(remaining, _ROWS_PER_WRITE)):
+        with database.write() as sql:
+            for text, id, decision in some:
+                row = decisions.find_or_add(sql, community, text, id)
+                same = (row["decision"], row["teach"]) == (decision.outcome, decision.teach)
+                if not same and (row["decided_at"] or 0) <= decision.at:
+                    decisions.record(sql, community, row["number"], decision)
+                    recorded += 1
+        time.sleep(0.005)
+    return Imported(recorded, len(entries) - recorded, skipped)
+
+
+def _read(
+    source: Source,
+    by: str,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    positive: list[str] | None = None,
+) -> tuple[list[_Entry], int]:
+    found: list[tuple[int, dict[str, str]]] = []
+    with open_table(source, column=text_column or label_column) as table:
+        table.survey()
+        text_index = find_text_column(table, text_column)
+        names = {fold(name): index for index, name in enumerate(table.columns)}
+        ours = all(fold(name) in names for name in _COLUMNS)
+        wanted = {n: names[fold(n)] for n in (_COLUMNS if ours else ["id"]) if fold(n) in names}
+        wanted["label"] = find_label_column(table, label_column)
+        escaped = ours and table.source.format in ("csv", "tsv")
+        for block in table.blocks():
+            cells = {n: [*map(label_text, block.column(index))] for n, index in wanted.items()}
+            cells["text"] = table.comments(block, text_index)
+            for row, *values in zip(block.rows, *cells.values(), strict=True):
+                values = [value.encode(errors="replace").decode() for value in values]
+                if escaped:
+                    values = [_ESCAPED_FORMULA.sub("", value) for value in values]
+                found.append((row, dict(zip(cells, values, strict=True))))
+            if len(found) > limits.IMPORT_ROWS:
+                raise source.error(f"it has more than the limit of {limits.IMPORT_ROWS:,} rows.")
+    usable = [(n, c) for n, c in found if c["text"].strip() and (c["label"] or c.get("decision"))]
+    if not usable:
+        raise source.error("it has no labelled comments.")
+    labels = parse_labels(
+        [cell["label"] or cell["decision"] for _, cell in usable],
+        positive=positive,
+        where=lambda index: f"{source}, row {usable[index][0]}",
+    )
+    entries = [_entry(source, *pair, label, by) for pair, label in zip(usable, labels, strict=True)]
+    return entries, len(found) - len(usable)
+
+
+def _entry(source: Source, row: int, cells: dict[str, str], rejected: int, by: str) -> _Entry:
+    for name, limit in ("text", limits.COMMENT_CHARS), ("id", limits.ID_CHARS):
+        if len(cells.get(name, "")) > limit:
+            raise source.error(f"its {name} is longer than the limit of {limit:,} characters.", row)
+    at = time.time()
+    if written := cells.get("decided_at"):
+        try:
+            moment = datetime.fromisoformat(written)
+        except ValueError:
+            raise source.error("decided_at is not a time like 2026-05-31T14:00.", row) from None
+        at = min(at, max(0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()))
+    who = (cells.get("decided_by") or by)[: limits.ID_CHARS]
+    outcome: decisions.Outcome = "rejected" if rejected else "approved"
+    decision = Decision(outcome, who, "import", bool(cells["label"]), at)
+    return _Entry(cells["text"], cells.get("id", ""), decision)
