@@ -1,0 +1,33 @@
+"""JSON text, quickly, and also where a comment holds half of an emoji (a lone surrogate)."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+
+_BEYOND_ASCII = re.compile("[\x7f-\U0010ffff]+")
+
+
+def from_json(text: str) -> Any:
+    """Parse JSON, with the lone surrogates and NaN that exports often hold."""
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, UnicodeError):
+        return json.loads(text)
+
+
+def to_json(value: Any, *, ascii_only: bool = False) -> str:
+    """One line of JSON. NumPy values and dataclasses are taken, and NaN becomes null."""
+    try:
+        text = msgspec.json.encode(value, enc_hook=_builtin).decode()
+    except UnicodeEncodeError:
+        text = json.dumps(msgspec.to_builtins(value, enc_hook=_builtin))
+        return json.dumps(json.loads(text, parse_constant=lambda _: None), separators=(",", ":"))
+    if ascii_only and (not text.isascii() or "\x7f" in text):
+        return _BEYOND_ASCII.sub(lambda match: json.dumps(match[0])[1:-1], text)
+    return text
+
+
+def _builtin(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

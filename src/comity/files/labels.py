@@ -1,0 +1,68 @@
+"""Labels as people write them."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from comity.errors import InputError
+from comity.files.columns import listed
+from comity.files.table import cell_text
+
+logger = logging.getLogger(__name__)
+
+_MEANINGS = {
+    **dict.fromkeys(["1", "true", "yes", "y", "toxic", "rejected"], 1),
+    **dict.fromkeys(["0", "false", "no", "n", "ok", "approved"], 0),
+    **dict.fromkeys(["not toxic", "non-toxic", "non_toxic", "not_toxic", "nontoxic"], 0),
+}
+
+
+def parse_labels(
+    values: Iterable[Any],
+    *,
+    positive: Any = None,
+    where: Callable[[int], str] = lambda index: f"labels[{index}]",
+) -> NDArray[np.int64]:
+    """1 for abusive and 0 for harmless, from 1/0, true/false, yes/no, toxic/ok, rejected/approved.
+
+    Case and outer spaces don't matter. Other labels are never guessed: `positive` gives the one or
+    several that mean abusive, and then all the rest mean harmless. A blank label is an error.
+    `where` names the place of the label at an index, for messages.
+    """
+    if isinstance(values, str):
+        raise InputError("Labels must be a list, with one for each comment, not a string.")
+    texts = [label_text(value) for value in values]
+    if "" in texts:
+        raise InputError(f"{where(texts.index(''))}: the label is blank.")
+    keys = {text: _key(text) for text in dict.fromkeys(texts)}
+    several = isinstance(positive, Iterable) and not isinstance(positive, str)
+    named = [label_text(p) for p in (positive if several else [positive]) if p is not None]
+    meanings = _MEANINGS
+    if named:
+        abusive = set(map(_key, named))
+        meanings = {key: int(key in abusive) for key in keys.values()}
+        if keys and (absent := [name for name in named if _key(name) not in meanings]):
+            message = f"No label is {listed(absent)}. The labels are {listed(list(keys))}."
+            if len(absent) == len(named):
+                raise InputError(message)
+            logger.warning(message)
+    elif unknown := [text for text, key in keys.items() if key not in meanings]:
+        raise InputError(
+            f"{where(texts.index(unknown[0]))}: can't tell whether the label "
+            f"{listed(unknown[:1])} means abusive. The labels are {listed(list(keys))}; "
+            "name the abusive ones with --positive."
+        )
+    return np.array([meanings[keys[text]] for text in texts], np.int64)
+
+
+def label_text(value: Any) -> str:
+    """A label as trimmed text, and empty if it is missing."""
+    return cell_text(value.item() if isinstance(value, np.generic) else value).strip()
+
+
+def _key(text: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text.casefold())
