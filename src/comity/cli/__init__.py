@@ -1,5 +1,6 @@
 """The `comity` command. Each subcommand is a module here, named in COMMANDS."""
 
+import io
 import os
 import signal
 import sys
@@ -48,6 +49,8 @@ def main(args: Sequence[str] | None = None) -> None:
     args = list(sys.argv[1:] if args is None else args)
     # Exiting, rather than dying, lets half-written files be cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may have no emoji.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = build_app(args[:1] if args and args[0] in COMMANDS else COMMANDS)
     try:
         app(args, prog_name="comity")

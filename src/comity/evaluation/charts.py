@@ -107,14 +107,19 @@ def bar_chart(
     return _chart(title, [*_frame(y, x_label, y_label), *marks, *_legend(legend)])
 
 
-def ranking_chart(title: str, ranking: Sequence[tuple[str, float]]) -> Html:
+def ranking_chart(
+    title: str, ranking: Sequence[tuple[str, float]], *, name_chars: int = 14
+) -> Html:
     """A named horizontal bar for each entry, from the top down."""
-    x = _Axis([0, max((value for _, value in ranking), default=0) or 1], 110, _RIGHT - 50)
+    x = _Axis(
+        [0, max((value for _, value in ranking), default=0) or 1], 26 + 6 * name_chars, _RIGHT - 50
+    )
     marks = []
     for place, (name, value) in enumerate(ranking):
         top = 34 + 17 * place
+        shown = name if len(name) <= name_chars else f"{name[: name_chars - 1]}…"
         marks += [
-            _text(name if len(name) <= 14 else f"{name[:13]}…", x.start - 6, top + 11, "end"),
+            _text(shown, x.start - 6, top + 11, "end"),
             tag("rect", x=x.start, y=top, width=x(value) - x.start, height=13, fill=_colour(0)),
             _text(f"{value:,.10g}", x(value) + 5, top + 11, "start"),
         ]

@@ -8,6 +8,8 @@ from typing import Any
 
 from comity.atomic import replacing
 
+Table = tuple[str, list[str], list[Sequence[Any]]]  # title, header and rows
+
 # Control codes, overrides of writing direction, and what XML can't hold.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from comity.errors import InputError
+from comity.scoring.network import Network
 from comity.text.tokens import Floats
 
 PAPER_WIDTH = 200
@@ -22,6 +23,11 @@ _BLOCK_LINES = 20_000
 class WordVectors:
     words: list[str]  # lower case, commonest first
     table: Floats  # [words, width]
+
+
+def vectors_of(network: Network) -> WordVectors:
+    """The vectors of the words that a model knows."""
+    return WordVectors(list(network.tokenizer.vocabulary), network.vectors.known)
 
 
 def read_glove(path: Path, *, width: int | None = None) -> WordVectors:

@@ -1,8 +1,9 @@
 """Transfer learning from a large source corpus to small targets, after Bleiweiss (2019)."""
 
 from comity.training.transfer.operators import OPERATORS, Stage, plan
-from comity.training.transfer.run import Options, StageRun, Transfer, fine_tune
-from comity.training.transfer.start import Start, from_glove, from_model
+from comity.training.transfer.run import Options, StageRun, Transfer, work_folder
+from comity.training.transfer.start import Start, choose_start, from_glove, from_model
+from comity.training.transfer.trained import Trained, fine_tune, train
 
 __all__ = [
     "OPERATORS",
@@ -10,9 +11,13 @@ __all__ = [
     "Stage",
     "StageRun",
     "Start",
+    "Trained",
     "Transfer",
+    "choose_start",
     "fine_tune",
     "from_glove",
     "from_model",
     "plan",
+    "train",
+    "work_folder",
 ]

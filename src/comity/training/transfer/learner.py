@@ -30,6 +30,11 @@ class Learner(nn.Module):
         self.network = network
         self.heads = nn.ModuleList(copy.deepcopy(network.head) for _ in range(targets - 1))
 
+    def copy_head(self) -> None:
+        """Start the further targets' heads from what the network's own has learned."""
+        for head in self.heads:
+            head.load_state_dict(self.network.head.state_dict())
+
     def choose_weights(self, weights: str) -> None:
         """Train "head", "lstm" with the head, or "all"."""
         self.requires_grad_(weights == "all")

@@ -1,23 +1,21 @@
 """Running an operator's stages, and making a model of the result."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from comity.errors import InputError
-from comity.evaluation.corpora.corpus import TRAIN, UNSPLIT, Corpus, Split
-from comity.files import parse_labels
+from comity.evaluation.corpora.corpus import TRAIN, Corpus
 from comity.model import Model, load
-from comity.text import check_comments
+from comity.scoring.language import ENGLISH
 from comity.training.export import to_model
 from comity.training.loop import Record, Schedule, choose_device, finished, fit, saved_history
 from comity.training.transfer.encoded import Encoded, encode
 from comity.training.transfer.languages import guide_for, languages_of
 from comity.training.transfer.learner import Learner, StageTask
-from comity.training.transfer.operators import Stage, plan
-from comity.training.transfer.start import Start, from_model, known_words
+from comity.training.transfer.operators import Stage
+from comity.training.transfer.start import Start, known_words
 
 _MOST_WORDS = 1000  # of a comment in training, which bounds a batch's memory
 
@@ -31,6 +29,13 @@ class Options:
     learning_rate: float | None = None
     seed: int = 0
     device: str = "auto"
+
+    def __post_init__(self) -> None:
+        choose_device(self.device)
+        if self.epochs < 1 or (self.batch_size is not None and self.batch_size < 1):
+            raise InputError("The number of epochs and the batch size are at least 1.")
+        if self.learning_rate is not None and not 0 < self.learning_rate <= 1:
+            raise InputError(f"A learning rate is above 0 and at most 1, not {self.learning_rate}.")
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,8 @@ class Transfer:
     def __init__(self, start: Start, source: Corpus | None, targets: Sequence[Corpus]) -> None:
         if not targets:
             raise InputError("Training needs a target corpus.")
-        self.start = start.with_words_of(text for c in targets for text in c.splits[TRAIN].texts)
+        corpora = [*targets, source] if source else targets
+        self.start = start.with_words_of(text for c in corpora for text in c.splits[TRAIN].texts)
         tokenizer = self.start.tokenizer
         most = min(_MOST_WORDS, start.architecture.passage_words)
         self.source = source and encode(source, tokenizer, target=None, most_words=most)
@@ -74,7 +80,10 @@ class Transfer:
         device = choose_device(options.device)
         paper = self.start.is_paper
         weights = [stage.weights or ("lstm" if paper else "all") for stage in stages]
-        taught = self._corpora(stages) if "all" in weights or not paper else []
+        if self.source is None and any(stage.source for stage in stages):
+            raise InputError("This operator needs a source corpus. Name one with --source.")
+        # Frozen vectors get shifts only for the stages that train them.
+        taught = self._corpora([s for s, own in zip(stages, weights, strict=True) if own == "all"])
         shifted = known_words([corpus.splits[TRAIN].tokens.ids for corpus in taught], self.start)
         learner = Learner(self.start.network(options.seed, shifted), len(self.targets)).to(device)
         anchor = None if paper else self.start.network(0, shifted[:0]).to(device).eval()
@@ -84,6 +93,8 @@ class Transfer:
         runs: list[StageRun] = []
         for number, stage in enumerate(stages):
             learner.choose_weights(weights[number])
+            if not any(earlier.target_p for earlier in stages[:number]):
+                learner.copy_head()
             corpora = self._corpora([stage])
             task = StageTask(
                 learner,
@@ -109,50 +120,25 @@ class Transfer:
 
     def model(self, learner: Learner, stages: Sequence[Stage]) -> Model:
         """The model that scores as the first target's head does."""
-        before = self.start.model
-        guide = guide_for(self.start.tokenizer.vocabulary, before or load())
+        guide = guide_for(self.start.tokenizer.vocabulary, self.start.model or load())
         seen = [corpus.splits[TRAIN].tokens for corpus in self._corpora(stages)]
-        languages = languages_of(seen, guide) | set(before.languages if before else ())
-        return to_model(learner.network, guide, languages=sorted(languages))
+        languages = languages_of(seen, guide) | self.start.languages
+        return to_model(learner.network, guide, languages=sorted(languages or {ENGLISH}))
 
     def _corpora(self, stages: Sequence[Stage]) -> list[Encoded]:
         targets = self.targets if any(stage.target_p for stage in stages) else []
-        if not any(stage.source for stage in stages):
-            return targets
-        if self.source is None:
-            raise InputError("This operator needs a source corpus. Name one with --source.")
-        return [self.source, *targets]
+        uses_source = any(stage.source for stage in stages)
+        return [self.source, *targets] if self.source and uses_source else targets
 
 
-def fine_tune(
-    model: Model,
-    texts: Iterable[str],
-    labels: Iterable[Any],
-    *,
-    operator: str = "target",
-    source: Corpus | None = None,
-    weights: str | None = None,
-    options: Options | None = None,
-) -> Model:
-    """Train the network of `model` on a community's comments, and return it as a new model.
-
-    A fifth of the comments are held out to stop on, so each class needs five distinct ones. Any
-    operator but "target" needs a `source`, and is followed by fine-tuning on the comments. The
-    result has a threshold of 0.5, and no head that was adapted on top of `model`.
-    """
-    options = options or Options()
-    stages = plan(operator, fine_tune=operator != "target", weights=weights)
-    comments, classes = list(texts), parse_labels(labels)
-    check_comments(comments)
-    if len(comments) != len(classes):
-        raise InputError(f"There are {len(comments):,} comments and {len(classes):,} labels.")
-    target = Corpus("The labelled set", {UNSPLIT: Split(comments, classes)})
-    transfer = Transfer(
-        from_model(model),
-        source and source.for_training(options.seed, test=False),
-        [target.for_training(options.seed, test=False)],
-    )
-    return transfer.model(transfer.run(stages, options)[0], stages)
+def work_folder(out: Path, work: Path | None = None) -> Path:
+    """Where the checkpoints of a model saved in `out` go: `work`, or else beside the model."""
+    whole = out.resolve()
+    if work is not None and work.resolve().is_relative_to(whole):
+        raise InputError(
+            f"{work}: a model folder holds only the model. Keep checkpoints elsewhere."
+        )
+    return work or whole.with_name(f"{whole.name}.work")
 
 
 def _resume_at(

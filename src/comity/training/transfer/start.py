@@ -1,21 +1,25 @@
 """Where training starts: the paper's network on GloVe, or the network of a trained model."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from comity.errors import InputError
-from comity.evaluation.corpora.glove import WordVectors
-from comity.model import Model
+from comity.evaluation.corpora.glove import WordVectors, read_glove
+from comity.model import Model, load
+from comity.scoring.language import ENGLISH
 from comity.text import Tokenizer
 from comity.text.tokens import Indices
 from comity.training.export import to_network
 from comity.training.network import AbuseNetwork, Architecture
 
+log = logging.getLogger(__name__)
 PAPER_CELLS = 100
 _WHOLE_COMMENT = 2**30
 _NEW_WORD_COMMENTS = 3
@@ -58,6 +62,14 @@ class Start:
         """Whether the vectors are frozen unless asked for, and the paper's settings apply."""
         return self.architecture.pooling == "last"
 
+    @property
+    def languages(self) -> set[str]:
+        """What the network reads already. A language that only a head had learned is lost."""
+        if self.model is None:
+            return set()
+        languages = set(self.model.languages)
+        return languages & {ENGLISH} if _is_adapted(self.model) else languages
+
     def network(self, seed: int, shifted: Indices) -> AbuseNetwork:
         """A new network, in which the vectors of the words `shifted` can be trained."""
         torch.manual_seed(seed)
@@ -88,6 +100,26 @@ class Start:
         return replace(self, tokenizer=Tokenizer([*known.vocabulary, *new]), table=table)
 
 
+def choose_start(
+    vectors: Path | None,
+    *,
+    folder: Path | None = None,
+    width: int | None = None,
+    cells: int | None = None,
+) -> Start:
+    """The paper's model on a GloVe file, or else the model in `folder`, or the built-in one."""
+    if vectors is not None:
+        if folder is not None:
+            raise InputError("--vectors starts a new network and --from an old one. Give only one.")
+        return from_glove(read_glove(vectors, width=width), cells=cells or PAPER_CELLS)
+    if width or cells:
+        raise InputError("--width and --cells shape a new network, so they need --vectors.")
+    model = load(folder)
+    if _is_adapted(model):
+        log.warning("Training starts from this model's network; what adapting added is left out.")
+    return from_model(model)
+
+
 def from_glove(vectors: WordVectors, *, cells: int = PAPER_CELLS) -> Start:
     """The paper's model. It keeps every word of `vectors`, seen in training or not."""
     if cells < 1:
@@ -114,3 +146,7 @@ def known_words(ids: Sequence[Indices], start: Start) -> Indices:
     """The distinct words of the vocabulary among `ids`."""
     distinct = np.unique(np.concatenate([np.empty(0, np.intp), *ids]))
     return distinct[distinct < len(start.table)]
+
+
+def _is_adapted(model: Model) -> bool:
+    return "head" in model.contents.settings

@@ -1,0 +1,113 @@
+"""Counts, lengths and commonest words of a corpus."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from comity.evaluation.corpora.corpus import CLASS_NAMES, UNSPLIT, Corpus
+from comity.text import Tokenizer
+from comity.text.tokens import Indices
+
+COMMONEST = 20
+_EVEN_BINS, _LONGEST_IN_EVEN_BINS = 20, 100
+
+
+@dataclass(frozen=True)
+class Group:
+    """The comments of one split and class. Either may be "all"."""
+
+    split: str
+    label: str
+    comments: int
+    mean_words: float
+    median_words: float
+    most_words: int
+
+
+@dataclass(frozen=True)
+class Histogram:
+    bins: list[str]  # ranges of length in words, such as "8-15"
+    comments: dict[str, list[int]]  # by class
+    logarithmic: bool  # each bin is twice as wide as the one before
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    groups: list[Group]
+    histogram: Histogram
+    words: Counter[str]
+
+    @property
+    def commonest(self) -> list[tuple[str, int]]:
+        """Links, mentions and numbers, which are each read as one word, are left out."""
+        ranked = self.words.most_common(2 * COMMONEST)
+        return [(word, count) for word, count in ranked if word[0] != "<"][:COMMONEST]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "comments": self.groups[-1].comments,
+            "words": self.words.total(),
+            "distinct_words": len(self.words),
+            "groups": [asdict(group) for group in self.groups],
+            "histogram": asdict(self.histogram),
+            "commonest": [{"word": word, "count": count} for word, count in self.commonest],
+        }
+
+
+def describe(corpus: Corpus, tokenizer: Tokenizer) -> Description:
+    """Words are those that the network reads, less punctuation and emoji."""
+    counts: Counter[str] = Counter()
+    is_word = _IsWord().__getitem__
+    by_split: dict[str, dict[str, Indices]] = {}
+    for name, split in corpus.splits.items():
+        lengths = np.empty(len(split.texts), np.intp)
+        for row, text in enumerate(split.texts):
+            words = [*filter(is_word, tokenizer.words(text))]
+            counts.update(words)
+            lengths[row] = len(words)
+        classes = () if split.labels is None else enumerate(CLASS_NAMES)
+        by_split[name] = {label: lengths[split.labels == value] for value, label in classes}
+        by_split[name][UNSPLIT] = lengths
+    whole = by_split[UNSPLIT] = {
+        label: np.concatenate([split[label] for split in by_split.values() if label in split])
+        for label in (*CLASS_NAMES, UNSPLIT)
+        if any(label in split for split in by_split.values())
+    }
+    groups = [
+        _group(name, label, lengths)
+        for name, split in by_split.items()
+        for label, lengths in split.items()
+    ]
+    shown = {label: whole[label] for label in CLASS_NAMES if label in whole} or whole
+    return Description(corpus.name, groups, _histogram(shown), counts)
+
+
+class _IsWord(dict[str, bool]):
+    def __missing__(self, token: str) -> bool:
+        return self.setdefault(token, any(map(str.isalnum, token)))
+
+
+def _group(split: str, label: str, lengths: Indices) -> Group:
+    if not len(lengths):
+        return Group(split, label, 0, np.nan, np.nan, 0)
+    mean, median = float(lengths.mean()), float(np.median(lengths))
+    return Group(split, label, len(lengths), mean, median, int(lengths.max()))
+
+
+def _histogram(classes: dict[str, Indices]) -> Histogram:
+    longest = max(int(lengths.max(initial=0)) for lengths in classes.values())
+    if logarithmic := longest > _LONGEST_IN_EVEN_BINS:
+        edges = [0, *(2**power for power in range(1, longest.bit_length() + 1))]
+    else:
+        step = longest // _EVEN_BINS + 1
+        edges = list(range(0, longest + step + 1, step))
+    return Histogram(
+        [f"{low}-{high - 1}" if high > low + 1 else str(low) for low, high in pairwise(edges)],
+        {label: np.histogram(lengths, edges)[0].tolist() for label, lengths in classes.items()},
+        logarithmic,
+    )

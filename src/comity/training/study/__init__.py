@@ -1,0 +1,1 @@
+"""The study of Bleiweiss (2019): every baseline and operator, over several seeds."""
