@@ -54,6 +54,9 @@ def main(args: Sequence[str] | None = None) -> None:
     app = build_app(args[:1] if args and args[0] in COMMANDS else COMMANDS)
     try:
         app(args, prog_name="comity")
+    except SystemExit as ending:
+        # A reader that has seen enough, such as `head`, is no failure.
+        sys.exit(0 if isinstance(ending.__context__, BrokenPipeError) else ending.code)
     except (ComityError, OSError) as error:
         message = str(error)
         if isinstance(error, OSError) and error.filename:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from comity.model import Model, load
+
 _FILE = "Reading the file"
 
 LabelledFile = Annotated[
@@ -53,3 +55,9 @@ Sheet = Annotated[
     str | None,
     Option("--sheet", metavar="NAME", help="The sheet of a workbook.", rich_help_panel=_FILE),
 ]
+
+
+def load_model(folder: Path | None, threshold: float | None = None) -> Model:
+    """The model that `--model` and `--threshold` ask for."""
+    model = load(folder)
+    return model if threshold is None else model.with_threshold(threshold)

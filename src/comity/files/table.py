@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from comity.errors import InputError
 from comity.files.json_text import from_json, to_json
+from comity.text import MAX_COMMENT_CHARS
 
 BLOCK_ROWS = 8192
-# The same limit as the model's. It is checked here too, where the row is known.
-MAX_COMMENT_CHARS = 1_000_000
 MAX_ROW_CHARS = 32_000_000
 
 
