@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from comity.errors import InputError
 from comity.text.tokens import Indices
 
+Labels = NDArray[np.int64]  # 1 is abusive
+
 TRAIN, DEV, TEST, UNSPLIT = "train", "dev", "test", "all"
 CLASS_NAMES = ("harmless", "abusive")
 _SHARES = {TRAIN: 3, DEV: 1, TEST: 1}
@@ -18,7 +20,7 @@ _FEWEST_PER_CLASS = sum(_SHARES.values())
 @dataclass(frozen=True)
 class Split:
     texts: Sequence[str]
-    labels: NDArray[np.int64] | None  # 1 is abusive
+    labels: Labels | None
 
     def take(self, rows: Indices) -> "Split":
         labels = None if self.labels is None else self.labels[rows]

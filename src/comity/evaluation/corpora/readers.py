@@ -1,15 +1,15 @@
 """Reading a corpus: any table, a folder of splits, Detox's two files, or the paper's tweets."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from comity.errors import InputError
-from comity.evaluation.corpora.corpus import DEV, TEST, TRAIN, UNSPLIT, Corpus, Split
+from comity.evaluation.corpora.corpus import DEV, TEST, TRAIN, UNSPLIT, Corpus, Labels, Split
 from comity.files import Source, Table, open_table, parse_labels
 from comity.files.columns import (
     LABEL_NAMES,
@@ -21,8 +21,10 @@ from comity.files.columns import (
 )
 from comity.files.labels import label_text
 
+log = logging.getLogger(__name__)
 DETOX_COMMENTS, DETOX_RATINGS = "attack_annotated_comments.tsv", "attack_annotations.tsv"
 _TWEET_CLASSES = {"none": "0", "neither": "0", "racism": "1", "sexism": "1"}
+_LABEL_COLUMNS = {name for rank in LABEL_NAMES for name in rank}
 _TWEET_COLUMNS = {"annotation", "category"}
 _SPLIT_NAMES = {
     **dict.fromkeys(["train", "training"], TRAIN),
@@ -44,84 +46,110 @@ class Reading:
     needs_labels: bool = True
 
 
-def read_corpora(paths: Sequence[Path], reading: Reading) -> list[Corpus]:
-    """Several corpora. A column or label named in `reading` applies to the files that have it."""
-    return [_read(path, reading, among_others=len(paths) > 1) for path in paths]
-
-
 def read_corpus(path: Path, reading: Reading | None = None) -> Corpus:
     """A file, which may have a `split` column, or a folder of files named train, dev and test.
 
     Either of Detox's files, or their folder, gives its comments labelled by the raters' majority.
     """
-    return _read(path, reading or Reading(), among_others=False)
+    return read_corpora([path], reading or Reading())[0]
 
 
-def _read(path: Path, reading: Reading, *, among_others: bool) -> Corpus:
-    if not path.is_dir():
-        file = path.with_name(DETOX_COMMENTS) if path.name == DETOX_RATINGS else path
-        return Corpus(str(path), _read_file(file, reading, among_others))
-    if (path / DETOX_COMMENTS).is_file():
-        return Corpus(str(path), _read_file(path / DETOX_COMMENTS, reading, among_others))
+def read_corpora(paths: Sequence[Path], reading: Reading) -> list[Corpus]:
+    """Several corpora. A column or label named in `reading` applies to the files that have it."""
+    reader = _Reader(reading, several=len(paths) > 1)
+    corpora = [Corpus(str(path), reader.splits(path)) for path in paths]
+    named = [reading.text_column, reading.label_column, *(reading.positive or ())]
+    if unused := [name for name in named if name and name not in reader.used]:
+        raise InputError(f"No corpus has a column or label called {listed(unused)}.")
+    return corpora
+
+
+class _Reader:
+    def __init__(self, reading: Reading, *, several: bool) -> None:
+        self._reading, self._several = reading, several
+        self.used: set[str] = set()
+
+    def splits(self, path: Path) -> dict[str, Split]:
+        if not path.is_dir():
+            return self._file(
+                path.with_name(DETOX_COMMENTS) if path.name == DETOX_RATINGS else path
+            )
+        if (path / DETOX_COMMENTS).is_file():
+            return self._file(path / DETOX_COMMENTS)
+        files = _split_files(path)
+        return {name: self._file(file, whole=True)[UNSPLIT] for name, file in files.items()}
+
+    def _file(self, path: Path, *, whole: bool = False) -> dict[str, Split]:
+        reading = self._reading
+        source = Source(path, format=reading.format, encoding=reading.encoding, sheet=reading.sheet)
+        with open_table(source, column=None if self._several else reading.text_column) as table:
+            table.survey()
+            indexes = self._columns(table, whole)
+            rows, cells = _cells(table, indexes)
+        if not rows:
+            raise source.error("it has no comments.")
+        texts, labels = cells["text"], None
+        if "rev_id" in cells:
+            texts = [t.replace("NEWLINE_TOKEN", "\n").replace("TAB_TOKEN", "\t") for t in texts]
+            if reading.needs_labels or path.with_name(DETOX_RATINGS).is_file():
+                labels = _majority(source, path.with_name(DETOX_RATINGS), cells["rev_id"], rows)
+        elif "label" in cells:
+            labels = self._labels(source, cells["label"], rows)
+        return _by_split(source, Split(texts, labels), cells.get("split"), rows)
+
+    def _columns(self, table: Table, whole: bool) -> dict[str, int]:
+        names = set(map(fold, table.columns))
+        text_column, label_column = (
+            self._applies(name, fold(name or "") in names)
+            for name in (self._reading.text_column, self._reading.label_column)
+        )
+        if label_column is None and not names & _LABEL_COLUMNS:
+            label_column = min(names & _TWEET_COLUMNS, default=None)
+        has_labels = bool(label_column or names & _LABEL_COLUMNS)
+        indexes = {"text": find_text_column(table, text_column)}
+        if not has_labels and {"revid", "comment"} <= names:
+            indexes["rev_id"] = find_column(table, "rev_id")
+        elif has_labels or self._reading.needs_labels:
+            indexes["label"] = find_label_column(table, label_column)
+        if "split" in names and not whole:
+            indexes["split"] = find_column(table, "split")
+        return indexes
+
+    def _labels(self, source: Source, values: list[str], rows: list[int]) -> Labels | None:
+        present = {value.casefold().removesuffix(".0") for value in values}
+        named = self._reading.positive or ()
+        positive = [n for n in named if self._applies(n, n.strip().casefold() in present)]
+        if not positive and present <= {"", *_TWEET_CLASSES}:
+            values = [value and _TWEET_CLASSES[value.casefold()] for value in values]
+        try:
+            return parse_labels(
+                values, positive=positive, where=lambda at: f"{source}, row {rows[at]}"
+            )
+        except InputError as error:
+            if self._reading.needs_labels or positive:
+                raise
+            log.warning("Leaving out the labels. %s", error)
+            return None
+
+    def _applies(self, name: str | None, present: bool) -> str | None:
+        """`name`, unless this file lacks it and another file may be meant."""
+        if name is None or (self._several and not present):
+            return None
+        self.used.add(name)
+        return name
+
+
+def _split_files(folder: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
-    for file in sorted(path.iterdir()):
+    for file in sorted(folder.iterdir()):
         name = _SPLIT_NAMES.get(file.name.partition(".")[0].casefold())
         if name and file.is_file() and files.setdefault(name, file) != file:
             raise InputError(
-                f"{path}: {files[name].name} and {file.name} are both its {name} split."
+                f"{folder}: {files[name].name} and {file.name} are both its {name} split."
             )
     if not files:
-        raise InputError(f"{path}: this folder has no file named train, dev or test.")
-    splits = {
-        name: _read_file(files[name], reading, among_others, whole=True)[UNSPLIT]
-        for name in (TRAIN, DEV, TEST)
-        if name in files
-    }
-    return Corpus(str(path), splits)
-
-
-def _read_file(
-    path: Path, reading: Reading, among_others: bool, *, whole: bool = False
-) -> dict[str, Split]:
-    source = Source(path, format=reading.format, encoding=reading.encoding, sheet=reading.sheet)
-    with open_table(source, column=None if among_others else reading.text_column) as table:
-        table.survey()
-        names = set(map(fold, table.columns))
-        text_column, label_column = (
-            None if among_others and name and fold(name) not in names else name
-            for name in (reading.text_column, reading.label_column)
-        )
-        has_labels = bool(label_column or names & _TWEET_COLUMNS.union(*LABEL_NAMES))
-        is_detox = not has_labels and {"revid", "comment"} <= names
-        indexes = {"text": find_text_column(table, text_column)}
-        if is_detox:
-            indexes["id"] = find_column(table, "rev_id")
-        elif has_labels or reading.needs_labels:
-            indexes["label"] = _label_column(table, label_column, names)
-        if "split" in names and not whole:
-            indexes["split"] = find_column(table, "split")
-        rows, cells = _cells(table, indexes)
-    if not rows:
-        raise source.error("it has no comments.")
-
-    texts, labels = cells["text"], None
-    if is_detox:
-        texts = [t.replace("NEWLINE_TOKEN", "\n").replace("TAB_TOKEN", "\t") for t in texts]
-        if reading.needs_labels or path.with_name(DETOX_RATINGS).is_file():
-            labels = _majority(source, path.with_name(DETOX_RATINGS), cells["id"], rows)
-    elif "label" in cells:
-        try:
-            labels = _labels(source, cells["label"], rows, reading.positive, among_others)
-        except InputError:
-            if reading.needs_labels or reading.positive or label_column:
-                raise
-    return _by_split(source, Split(texts, labels), cells.get("split"), rows)
-
-
-def _label_column(table: Table, name: str | None, names: set[str]) -> int:
-    if name is None and not names & set().union(*LABEL_NAMES):
-        name = min(names & _TWEET_COLUMNS, default=None)
-    return find_label_column(table, name)
+        raise InputError(f"{folder}: this folder has no file named train, dev or test.")
+    return {name: files[name] for name in (TRAIN, DEV, TEST) if name in files}
 
 
 def _cells(table: Table, indexes: dict[str, int]) -> tuple[list[int], dict[str, list[str]]]:
@@ -137,24 +165,7 @@ def _cells(table: Table, indexes: dict[str, int]) -> tuple[list[int], dict[str, 
     return rows, cells
 
 
-def _labels(
-    source: Source,
-    values: list[str],
-    rows: list[int],
-    positive: Sequence[str] | None,
-    among_others: bool,
-) -> NDArray[np.int64]:
-    present = {value.casefold() for value in values}
-    if positive and among_others:
-        positive = [name for name in positive if name.strip().casefold() in present]
-    if not positive and present <= {"", *_TWEET_CLASSES}:
-        values = [value and _TWEET_CLASSES[value.casefold()] for value in values]
-    return parse_labels(values, positive=positive, where=lambda at: f"{source}, row {rows[at]}")
-
-
-def _majority(
-    comments: Source, ratings: Path, ids: list[str], rows: list[int]
-) -> NDArray[np.int64]:
+def _majority(comments: Source, ratings: Path, ids: list[str], rows: list[int]) -> Labels:
     """A comment is an attack if more than half of its raters say so."""
     if not ratings.is_file():
         raise comments.error(f"its labels are in {DETOX_RATINGS}, which must lie beside it.")
