@@ -15,7 +15,7 @@ from comity.text.words import WordReader
 MAX_COMMENT_CHARS = 1_000_000
 
 # A chunk is what stands between spaces, unless those spaces lie in a tag or spell o u t a word.
-_SPACED = r"""["'(]?[\w@$](?: {1,4}[\w@$!*',.?](?= ))+ [\w@$][.,!?"')]*(?!\S)"""
+_SPACED = r"""["'(“*]?[\w@$](?: {1,4}[\w@$!*',.?](?= ))+ [\w@$](?:[^\w\s<\[][^\s<\[]*)?(?!\S)"""
 _CHUNK = re.compile(rf"{_SPACED}|(?:[^\s<\[]+|{TAG}|\S)+")
 _IS_SPACED = re.compile(_SPACED).fullmatch
 # Begins with a literal, which makes the search far quicker than one for the chunks themselves.

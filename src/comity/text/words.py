@@ -27,6 +27,7 @@ _ALPHANUMERIC = re.compile(rf"(?:{_LETTER}|[@$])+")
 _QUANTITY = re.compile(r"[$#+]?\d[\d.,:/-]*(?:[skmx$]|st|nd|rd|th|am|pm)?")
 _LETTERS_FOR_DIGITS = re.compile(r"(?=.*[g-z])[a-z013457]{1,14}")
 _NUMBERED_WORD = re.compile(r"[^\W\d]+\d{1,4}|\d{1,4}[^\W\d]+")
+_BROKEN_BY_EMOJI = re.compile(r"[a-z]+(?:[^\w\x00-\u2100]{1,3}[a-z]+)+")
 _DIGIT_OR_MASK = re.compile(r"[\d*]")
 _COMMON_RANK = 3_000
 
@@ -80,8 +81,8 @@ class WordReader:
         joined = "".join(pieces)
         if len(pieces) > 2 and len(joined) < 1.5 * len(pieces) and not joined.isdigit():
             return self.read_spaced(joined)
-        if len(pieces) > 1 and self._is_broken_word(pieces, joined):
-            return [joined]
+        if len(pieces) > 1 and self._is_broken_word(cluster, pieces, joined):
+            return self._part(joined)
         words: list[str] = []
         for part in _PART.findall(cluster):
             if len(part) > 1 or part not in words[-1:]:
@@ -104,6 +105,8 @@ class WordReader:
             return self._word(part)
         if word := disguises.with_letters(part, self._ranks):
             return [word]
+        if len(part) > 11 and len(words := self._separator.split(part, 2.6)) > 1:
+            return words
         if "*" in part or _NUMBERED_WORD.fullmatch(part):
             return [part]
         if _LETTERS_FOR_DIGITS.fullmatch(part):
@@ -130,11 +133,11 @@ class WordReader:
         if len(word) < 6:
             return [word]
         # The longer a run, the less likely that a name or a foreign word splits well by chance.
-        cost_per_letter = 2.05 if len(word) < 13 else 2.35 if len(word) < 20 else 3.2
-        return self._separator.split(word, cost_per_letter)
+        return self._separator.split(word, min(1.5 + 0.075 * len(word), 3.4))
 
-    def _is_broken_word(self, pieces: list[str], joined: str) -> bool:
+    def _is_broken_word(self, cluster: str, pieces: list[str], joined: str) -> bool:
         """Whether signs break up one word ("id.iot") rather than join two ("pen-is")."""
-        return joined in self._ranks and not all(
-            len(piece) > 1 and self._separator.is_likely_word(piece) for piece in pieces
-        )
+        known, by_emoji = joined in self._ranks, _BROKEN_BY_EMOJI.fullmatch(cluster) is not None
+        if known == by_emoji:
+            return known
+        return not all(len(piece) > 1 and self._separator.is_likely_word(piece) for piece in pieces)
