@@ -55,31 +55,48 @@ def score_file(
     `if __name__ == "__main__":` guard.
     """
     format = check_output(output, file) if isinstance(output, str | Path) else None
-    tally = Tally()
+    with open_table(file, column=text_column) as table:
+        # From JSON to JSON, a key that appears late matters only if a result has taken its name.
+        if not (table.is_json and format in ("json", "jsonl")):
+            table.survey()
+        index = find_text_column(table, text_column)
+        format = format or ("tsv" if table.source.format == "lines" else table.source.format)
 
-    def counted(block: Block, results: list[NDArray[Any]]) -> Block:
+        def write() -> Tally:
+            tally, names = Tally(), unused_names(_result_names(model), table.columns)
+            if names[0] != "score":
+                logger.warning("To keep the file's own columns, the score is called %r.", names[0])
+            added = dict(zip(names, _results(model, []), strict=True))
+            scored = map_comments(_results, model, table, index, workers, on_progress)
+            with closing(scored):
+                blocks = _with_results(scored, table, names, tally)
+                write_rows(
+                    output, table, blocks, added, format=format, escape_formulas=escape_formulas
+                )
+            return tally
+
+        try:
+            return write()
+        except _NameTakenError:
+            table.survey()
+            return write()
+
+
+class _NameTakenError(Exception):
+    """The file has turned out to have a column with the name of a result."""
+
+
+def _with_results(
+    scored: Iterator[tuple[Block, list[NDArray[Any]]]], table: Table, names: list[str], tally: Tally
+) -> Iterator[Block]:
+    for block, results in scored:
+        if unused_names(names, table.columns) != names:
+            raise _NameTakenError
         _, flagged, supported, *_ = results
         tally.comments += len(flagged)
         tally.flagged += int(flagged.sum())
         tally.unsupported += int((~supported).sum())
-        return replace(block, added=results)
-
-    with open_table(file, column=text_column) as table:
-        table.survey()
-        index = find_text_column(table, text_column)
-        names = unused_names(_result_names(model), table.columns)
-        if names[0] != "score":
-            logger.warning("To keep the file's own columns, the score is called %r.", names[0])
-        with closing(map_comments(_results, model, table, index, workers, on_progress)) as scored:
-            write_rows(
-                output,
-                table,
-                (counted(block, results) for block, results in scored),
-                dict(zip(names, _results(model, []), strict=True)),
-                format=format or ("tsv" if table.source.format == "lines" else table.source.format),
-                escape_formulas=escape_formulas,
-            )
-    return tally
+        yield replace(block, added=results)
 
 
 def _result_names(model: Model) -> list[str]:

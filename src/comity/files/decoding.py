@@ -92,8 +92,9 @@ class TextStream:
             lines = io.StringIO(rest + piece, newline=newline).readlines()
             rest = "" if lines[-1].endswith("\n") else lines.pop()
             count += len(lines)
-            for start in range(0, len(lines), _MAX_LINES):
-                yield lines[start : start + _MAX_LINES]
+            parts = -(-len(lines) // _MAX_LINES)
+            for part in range(parts):
+                yield lines[part * len(lines) // parts : (part + 1) * len(lines) // parts]
             if len(rest) > MAX_ROW_CHARS:
                 raise self.source.error(f"it has over {MAX_ROW_CHARS:,} characters.", count + 1)
         if rest:

@@ -12,14 +12,14 @@ from typing import IO, Any
 from comity.files.columns import HEADER_SEARCH_ROWS, find_header, names_column
 from comity.files.decoding import TextStream
 from comity.files.json_text import to_json
-from comity.files.table import MAX_ROW_CHARS, Block, Table, cell_text, plain
+from comity.files.table import MAX_ROW_CHARS, Block, Table, cell_text
 
 logger = logging.getLogger(__name__)
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _NEEDS_QUOTES = re.compile('[",;\t|\r\n]')
 # After + - or @, a formula can act only by calling a function or another program.
-_FORMULA = re.compile(r"\s*(=|[-+@].*?(\w\(|\|.*!))", re.DOTALL)
+_FORMULA = re.compile(r"\s*(=|[-+@](.*\w\(|[^|]*\|.*!))", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -80,18 +80,18 @@ def _blocks(
     for batch in chain(text.lines(), [None]):
         lines += batch or []
         lines, skip = lines[skip:], 0
-        numbers, records, written = [], [], []
+        numbers, flat, written = [], [], []
         used = 0
         try:
             for cells, end in _records(lines, dialect, width, final=batch is None):
                 record = lines[used] if end == used + 1 else "".join(lines[used:end])
                 # Rows of empty cells are padding, but a lone "" is an empty comment.
-                if "".join(cells).strip() or (width == 1 and record.startswith('"')):
+                if any(map(str.strip, cells)) or (width == 1 and record.startswith('"')):
                     if len(cells) != width:
                         cells = _fit(cells, names)
                         record = dialect.separator.join(_quoted(cells))
                     numbers.append(row)
-                    records.append(cells)
+                    flat += cells
                     written.append(record)
                 used, row = end, row + 1
         except csv.Error as error:
@@ -99,12 +99,13 @@ def _blocks(
         lines = lines[used:]
         if sum(map(len, lines)) > MAX_ROW_CHARS:
             raise text.source.error("a quotation mark is opened and never closed.", row)
-        if records:
-            yield _block(numbers, records, written)
+        if numbers:
+            yield _block(numbers, flat, width, written)
 
 
-def _block(numbers: list[int], records: list[list[str]], written: list[str]) -> Block:
-    return Block(numbers, lambda index: [cells[index] for cells in records], written)
+def _block(numbers: list[int], cells: list[str], width: int, written: list[str]) -> Block:
+    """`cells` is one flat list: a list for each row would keep the garbage collector busy."""
+    return Block(numbers, lambda index: cells[index::width], written)
 
 
 def _records(
@@ -183,8 +184,10 @@ def write_delimited(
             columns = [[record.rstrip("\r\n") for record in block.native]]
         else:
             columns = [_quoted(block.column(i), escape=escape) for i in range(len(table.columns))]
-        for values in block.added:  # Numbers and booleans, which JSON spells fastest.
-            columns.append(to_json(plain(values))[1:-1].replace("null", "").split(","))
+        if block.added:  # Numbers and booleans, which JSON spells fastest.
+            results = to_json(list(zip(*(values.tolist() for values in block.added), strict=True)))
+            results = results[2:-2].replace("null", "").replace(",", dialect.separator)
+            columns.append(results.split(f"]{dialect.separator}["))
         if len(columns) == 1:
             columns = [[cell or '""' for cell in columns[0]]]
         out.write(dialect.newline.join(map(join, zip(*columns, strict=True))) + dialect.newline)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -27,6 +28,17 @@ def to_json(value: Any, *, ascii_only: bool = False) -> str:
     if ascii_only and (not text.isascii() or "\x7f" in text):
         return _BEYOND_ASCII.sub(lambda match: json.dumps(match[0])[1:-1], text)
     return text
+
+
+def to_objects(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> list[str]:
+    """A JSON object for each row of `columns`."""
+    fields = {f"field{index}": name for index, name in enumerate(names)}
+    try:  # Structs are made and written several times as fast as dicts.
+        struct = msgspec.defstruct("Row", list(fields), rename=fields, gc=False)
+        lines = msgspec.json.Encoder(enc_hook=_builtin).encode_lines(map(struct, *columns))
+    except ValueError:  # A lone surrogate, or a name that a struct can't have.
+        return [to_json(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]
+    return lines.decode().split("\n")[:-1]
 
 
 def _builtin(value: Any) -> Any:

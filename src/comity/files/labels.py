@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -61,8 +62,10 @@ def parse_labels(
 
 def label_text(value: Any) -> str:
     """A label as trimmed text, and empty if it is missing."""
-    return cell_text(value.item() if isinstance(value, np.generic) else value).strip()
+    if type(value).__name__ == "NAType":  # pandas' missing value, which can't be compared.
+        return ""
+    return cell_text(value.tolist() if hasattr(value, "tolist") else value).strip()
 
 
 def _key(text: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text.casefold())
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", unicodedata.normalize("NFKC", text).casefold())

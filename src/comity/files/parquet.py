@@ -55,15 +55,14 @@ def write_parquet(
     own = list(schema.types)
     for name, values in added.items():
         schema = schema.append(pa.field(name, pa.from_numpy_dtype(values.dtype)))
-    # Scores and comments rarely repeat, so a dictionary of them only costs time.
-    repeating = [name for name in table.columns if name not in added]
-    with pq.ParquetWriter(stream, schema, use_dictionary=repeating) as writer:
+    # Scores rarely repeat, so a dictionary of them would only cost time.
+    with pq.ParquetWriter(stream, schema, use_dictionary=table.columns) as writer:
         group, size = [], 0
         for block in blocks:
             if native:
                 arrays = block.native.columns
             else:
-                arrays = [_array(block.column(index), kind) for index, kind in enumerate(own)]
+                arrays = [_array(table, block, index, kind) for index, kind in enumerate(own)]
             arrays += [pa.array(values, from_pandas=True) for values in block.added]
             group.append(pa.record_batch(arrays, schema=schema))
             if (size := size + group[-1].nbytes) >= _ROW_GROUP_BYTES:
@@ -99,7 +98,12 @@ def _widen(kind: pa.DataType, cells: Sequence[Any]) -> pa.DataType:
         return pa.string()
 
 
-def _array(cells: Sequence[Any], kind: pa.DataType) -> pa.Array:
+def _array(table: Table, block: Block, index: int, kind: pa.DataType) -> pa.Array:
+    cells = block.column(index)
     if kind == pa.string() and not set(map(type, cells)) <= {str, type(None)}:
         cells = [None if cell is None else cell_text(cell) for cell in cells]
-    return pa.array(cells, kind)
+    try:
+        return pa.array(cells, kind)
+    except pa.ArrowException as error:
+        cause = f"no one Parquet type holds all of '{table.columns[index]}' ({error})."
+        raise table.source.error(cause) from None

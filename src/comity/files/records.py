@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 from typing import IO, Any
 
 from comity.files.columns import names_column
 from comity.files.decoding import TextStream
-from comity.files.json_text import from_json, to_json
-from comity.files.table import BLOCK_ROWS, MAX_ROW_CHARS, Block, Table, all_columns, plain
+from comity.files.json_text import from_json, to_json, to_objects
+from comity.files.table import BLOCK_ROWS, MAX_ROW_CHARS, Block, Table, all_columns
 
 Batch = tuple[Sequence[int], list[Any], list[str]]  # Row numbers, values and their text.
 
@@ -64,15 +64,14 @@ def _layout(text: TextStream) -> Callable[[TextStream], Iterator[Batch]]:
 def _line_batches(text: TextStream) -> Iterator[Batch]:
     count = 0
     for lines in text.lines():
-        rows, values, written = [], [], []
-        for row, line in enumerate(lines, count + 1):
-            if line := line.strip():
-                try:
-                    values.append(from_json(line))
-                except (ValueError, RecursionError) as error:
-                    raise text.source.error(_cause(error), row) from None
-                rows.append(row)
-                written.append(line)
+        stripped = list(map(str.strip, lines))
+        rows = list(compress(range(count + 1, count + 1 + len(lines)), stripped))
+        written = list(filter(None, stripped))
+        values: list[Any] = []
+        try:
+            values.extend(map(from_json, written))
+        except (ValueError, RecursionError) as error:
+            raise text.source.error(_cause(error), rows[len(values)]) from None
         count += len(lines)
         if rows or not lines:
             yield rows, values, written
@@ -97,7 +96,8 @@ def _array_batches(text: TextStream) -> Iterator[Batch]:
             if not (after := _AFTER_ITEM.match(rest, end)):
                 break
             values.append(value)
-            written.append(_LINE_BREAK.sub("", rest[start:end]))
+            item = rest[start:end]
+            written.append(_LINE_BREAK.sub("", item) if "\n" in item else item)
             done, closed = after.end(), after[1] == "]"
         if values:
             yield range(count + 1, count + 1 + len(values)), values, written
@@ -151,15 +151,11 @@ def write_records(
     lead = opening
     for block in blocks:
         if added and table.is_json:
-            results = _objects(added, map(plain, block.added))
+            results = to_objects(added, [values.tolist() for values in block.added])
             lines = [f"{a[:-1]},{b[1:]}" for a, b in zip(block.native, results, strict=True)]
         else:
-            lines = _objects(names, all_columns(table, block))
+            lines = to_objects(names, all_columns(table, block))
         stream.write((lead + between.join(lines)).encode())
         lead = between
     if format == "json" or lead == between:
         stream.write((closing if lead == between else "[]\n").encode())
-
-
-def _objects(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> list[str]:
-    return [to_json(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)]

@@ -1,6 +1,6 @@
 """What every format is read into: named columns, and blocks of rows."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -112,7 +112,7 @@ def table_of(source: Source, pairs: Collection[tuple[str, Any]], rows: Sequence[
     )
 
 
-def all_columns(table: Table, block: Block) -> Iterable[Sequence[Any]]:
+def all_columns(table: Table, block: Block) -> list[Sequence[Any]]:
     """Every column of a block as Python values, the added ones last."""
     return [*map(block.column, range(len(table.columns))), *map(plain, block.added)]
 

@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import IO, Any
 
 import xlsxwriter
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from comity.errors import InputError
 from comity.files.columns import HEADER_SEARCH_ROWS, find_header, listed, names_column
@@ -36,11 +36,11 @@ def read_workbook(stream: IO[bytes], source: Source, column: str | None) -> Tabl
             source.check_size(sum(part.file_size for part in zipfile.ZipFile(stream).infolist()))
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
-        sheet = book.get_sheet_by_name(_choose_sheet(book, source, column))
+        sheet = _sheet(book, _choose_sheet(book, source, column))
         first = sheet.start[0] + 1 if sheet.start else 1
         grid = sheet.to_python()
-    except (CalamineError, zipfile.BadZipFile):
-        raise source.error("this is not a workbook, or it is damaged or locked.") from None
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise source.error(f"this is not a workbook that can be read ({error}).") from None
     if not grid:
         raise source.error("it is empty.")
     at = find_header(grid[:HEADER_SEARCH_ROWS], column)
@@ -48,10 +48,14 @@ def read_workbook(stream: IO[bytes], source: Source, column: str | None) -> Tabl
         logger.warning("Taking row %d of %r as its header.", first + at, str(source))
     kept = [i for i in range(at + 1, len(grid)) if any(cell != "" for cell in grid[i])]
     columns = [
-        (cell_text(_value(name)), [_value(grid[i][index]) for i in kept])
+        (cell_text(_value(name)), _column([grid[i][index] for i in kept]))
         for index, name in enumerate(grid[at])
     ]
     return table_of(source, columns, [first + i for i in kept])
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _choose_sheet(book: CalamineWorkbook, source: Source, column: str | None) -> str:
@@ -59,7 +63,7 @@ def _choose_sheet(book: CalamineWorkbook, source: Source, column: str | None) ->
     if source.sheet is not None:
         found = [name for name in names if name.casefold() == source.sheet.casefold()]
     elif len(found := names) > 1:
-        tops = {n: book.get_sheet_by_name(n).to_python(nrows=HEADER_SEARCH_ROWS) for n in names}
+        tops = {n: _sheet(book, n).to_python(nrows=HEADER_SEARCH_ROWS) for n in names}
         filled = [name for name in names if tops[name]]
         headers = {name: tops[name][find_header(tops[name], column)] for name in filled}
         found = [n for n in filled if any(names_column(cell_text(c), column) for c in headers[n])]
@@ -67,6 +71,12 @@ def _choose_sheet(book: CalamineWorkbook, source: Source, column: str | None) ->
     if len(found) != 1:
         raise source.error(f"choose one of its sheets with --sheet: {listed(found or names)}.")
     return found[0]
+
+
+def _column(cells: list[Any]) -> list[Any]:
+    if dt.datetime in map(type, cells):  # Calamine gives a time of midnight as a bare date.
+        cells = [dt.datetime.combine(c, dt.time()) if type(c) is dt.date else c for c in cells]
+    return list(map(_value, cells))
 
 
 def _value(cell: Any) -> Any:
@@ -102,6 +112,8 @@ def write_workbook(
                         raise table.source.error(f"{error} Write another format.", row) from None
                     at += 1
             book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # The OSError behind it.
         finally:
             sheet.row_data_fh.close()
 
@@ -120,11 +132,17 @@ def _write_cell(sheet: Any, row: int, index: int, cell: Any, styles: dict[Any, A
         kind in styles and not getattr(cell, "tzinfo", None) and getattr(cell, "year", 1900) >= 1900
     ):
         sheet.write_datetime(row, index, cell, styles[kind])
-    elif len(text := cell_text(cell)) > MAX_CELL_CHARS:
-        raise InputError(f"a cell has {len(text):,} characters; xlsx holds {MAX_CELL_CHARS:,}.")
-    elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes this as its own XML.
+    elif text := cell_text(cell):
+        _write_text(sheet, row, index, text)
+
+
+def _write_text(sheet: Any, row: int, index: int, text: str) -> None:
+    # Excel counts in UTF-16. Encoding also finds a lone surrogate now, rather than on closing.
+    if (length := len(text.encode("utf-16-le")) // 2) > MAX_CELL_CHARS:
+        raise InputError(f"a cell has {length:,} characters; xlsx holds {MAX_CELL_CHARS:,}.")
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes this as its own XML.
         sheet.write_rich_string(row, index, text[0], text[1], text[2:])
-    elif text:
+    else:
         sheet.write_string(row, index, text)
 
 

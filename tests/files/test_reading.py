@@ -1,0 +1,186 @@
+import gzip
+import io
+import json
+import logging
+
+import openpyxl
+import pytest
+
+from comity import InputError
+from comity.files import Source, decoding, read_columns, read_comments, read_labelled, write_table
+
+TEXTS = ["you’re a café, “no”", "NA", "007", "two\nlines"]
+LABELS = [1, 0, 0, 1]
+CLEAN = 'id,text,label\n1,"you’re a café, “no”",1\n2,NA,0\n3,007,0\n4,"two\nlines",1\n'
+SEMICOLONS = 'id;text;label\r\n1;you’re a café, “no”;1\r\n2;NA;0\r\n3;007;0\r\n4;"two\nlines";1\r\n'
+RECORDS = [{"text": text, "label": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+JSON_LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+
+SAVED_AS = {
+    "clean.csv": CLEAN.encode(),
+    "UPPER.CSV": CLEAN.replace("id,text,label", "ID, Text ,LABEL").encode(),
+    "bom.csv": CLEAN.encode("utf-8-sig"),
+    "windows.csv": SEMICOLONS.encode("cp1252"),
+    "hint.csv": ("sep=;\r\n" + SEMICOLONS).encode(),
+    "unicode.txt": SEMICOLONS.replace(";", "\t").encode("utf-16"),
+    "mac.csv": SEMICOLONS.replace("\r\n", "\r").encode(),
+    "titles.csv": ("Comments,,\nExported,2024-05-01,\n,,\n" + CLEAN).encode(),
+    "blanks.csv": (CLEAN.replace("\n2,", "\n\n,,\n2,") + ",,\n\n").encode(),
+    "trailing.csv": CLEAN.replace("NA,0", "NA,0,,").encode(),
+    "spaces.csv": 'text, label\n"you’re a café, “no”", 1\nNA, 0\n007, 0\n"two\nlines", 1'.encode(),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "no-ending": CLEAN.encode(),
+    "lines.jsonl": JSON_LINES.encode("utf-8-sig"),
+    "lines.json": JSON_LINES.encode(),
+    "array.json": json.dumps(RECORDS, indent=2).encode(),
+    "array.jsonl": json.dumps(RECORDS).encode(),
+    "wrapped.json": json.dumps({"count": 4, "comments": RECORDS}, indent=2).encode(),
+    "columns.json": json.dumps({"text": TEXTS, "label": LABELS}).encode(),
+    "pandas.json": json.dumps(
+        {"text": dict(enumerate(TEXTS)), "label": dict(enumerate(LABELS))}
+    ).encode(),
+}
+
+
+def upload(name, data, **options):
+    return Source(io.BytesIO(data.encode() if isinstance(data, str) else data), name, **options)
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_a_file_reads_the_same_however_it_was_saved(name, tmp_path):
+    (tmp_path / name).write_bytes(SAVED_AS[name])
+    for file in (tmp_path / name, upload(name, SAVED_AS[name])):
+        data = read_labelled(file)
+        assert (data.texts, data.labels.tolist()) == (TEXTS, LABELS)
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "blanks.csv", "lines.jsonl", "array.json"])
+@pytest.mark.parametrize("piece_bytes", range(20, 30))
+def test_rows_survive_being_cut_between_pieces(name, piece_bytes, monkeypatch):
+    whole = read_labelled(upload(name, SAVED_AS[name]))
+    monkeypatch.setattr(decoding, "PIECE_BYTES", piece_bytes)
+    cut = read_labelled(upload(name, SAVED_AS[name], encoding="utf-8"))
+    assert (cut.texts, cut.rows) == (whole.texts, whole.rows)
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them():
+    assert read_labelled(upload("a.csv", SAVED_AS["blanks.csv"])).rows == [2, 5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "expected"),
+    [
+        ("a.csv", 'text\none\n""\n\ntext\n', ["one", "", "text"]),
+        ("a.csv", ",text\n0,hello\n1,text\n", ["hello", "text"]),
+        ("a.csv", "id,tweet_text,tweet_id\n1,hi,2\n", ["hi"]),
+        ("a.csv", "nr,Kommentar\n1,guten Tag\n2,comment\n", ["guten Tag", "comment"]),
+        ("a.csv", "text,comment\nhi,note\n", ["hi"]),
+        ("a.csv", "text\nred \x1b[31m\x00\x07\n", ["red \x1b[31m\x00\x07"]),
+        ("a.tsv", 'id\ttext\n1\t"Hi" he said\n2\t"open\n', ['"Hi" he said', '"open']),
+        ("a.tsv", 'id\ttext\n1\t"open\n2\tclose"\n', ['"open', 'close"']),
+        ("a.txt", "hello, comment\r\n\r\nb\u2028c", ["hello, comment", "", "b\u2028c"]),
+        ("a.txt", "", []),
+        ("a.json", "[ ]", []),
+        ("a.json", '["a", "b"]', ["a", "b"]),
+        ("a.json", '{"text": "a", "tags": ["b"]}', ["a"]),
+        ("a.jsonl", '{"text":null}\n{"text":42}\n{"text":"\\ud83d","x":NaN}', ["", "42", "\ud83d"]),
+    ],
+)
+def test_awkward_comments(name, data, expected):
+    assert read_comments(upload(name, data)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.csv", "", "a.csv: it is empty"),
+        ("a.csv", "id,n\n1,2\n", "which column holds the comments, among 'id', 'n'"),
+        ("a.csv", "1,you are wrong\n2,no you are\n", "The first row must name the columns"),
+        ("a.csv", "body,message\na,b\n", "among 'body', 'message'"),
+        ("a.csv", "id,text\n1,a\n2,b,c\n", "a.csv, row 3: it has 3 cells, but the header has 2"),
+        ("a.csv", "id,text,n\n1,first\nsecond,0\n", "row 2: it has 2 cells"),
+        ("a.csv", 'id,text\n1,a\n2,"b\n3,c\n', "row 3: a quotation mark is opened and never"),
+        ("a.csv", 'id,text\n1,"a" b\n', "row 2: a quotation mark in a cell is not doubled"),
+        ("a.csv", bytes(range(256)), "a.csv: this is a binary file"),
+        ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.txt: line 1 is not utf-8 text"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
+        ("a.parquet", "text\nhi\n", "not a Parquet file"),
+        ("a.xlsx", "text\nhi\n", "not a workbook"),
+        ("a.jsonl", '{"text":"a"}\n\n{"text":\n', "a.jsonl, row 3: this is not valid JSON"),
+        ("a.jsonl", '{"text":"a"}\n{"id":2}\n', "row 2: it has no 'text'"),
+        ("a.jsonl", '{"text":["a"]}\n', "row 1: 'text' does not hold text"),
+        ("a.json", '[{"text":"a"}, 3]', "row 2: it is neither a JSON object nor a string"),
+        ("a.json", '[{"text":"a"}, {"text":"b"}', "row 2: the array is cut short"),
+        ("a.json", '[{"text":"a"}] [{"text":"b"}]', "more text follows"),
+        pytest.param("a.json", "[" * 100_000, "nested too deeply", id="deep"),
+        pytest.param("a.csv", "text\na\n" + "b" * 1_000_001, "row 3: the comment has", id="long"),
+    ],
+)
+def test_bad_input_names_the_file_the_row_and_the_cause(name, data, message):
+    with pytest.raises(InputError, match=message):
+        read_comments(upload(name, data))
+
+
+def test_a_guessed_encoding_is_reported_and_can_be_overruled(caplog):
+    data = "text\nты дурак\n".encode("cp1251")
+    with caplog.at_level(logging.WARNING):
+        read_comments(upload("a.csv", data))
+    assert "--encoding" in caplog.text
+    assert read_comments(upload("a.csv", data, encoding="cp1251")) == ["ты дурак"]
+    with pytest.raises(InputError, match="not the name of an encoding"):
+        read_comments(upload("a.csv", data, encoding="hex"))
+
+
+def test_a_workbook_with_titles_and_other_sheets():
+    rows = [["Comments"], [], ["Id", "Comment", "Label"], [1, 42, True], [], [2, "007", False]]
+    data = read_labelled(upload("a.xlsx", workbook(Notes=[["Read me"]], May=rows)))
+    assert (data.texts, data.labels.tolist(), data.rows) == (["42", "007"], [1, 0], [4, 6])
+    both = workbook(May=rows, June=[["text"], ["hi"]])
+    with pytest.raises(InputError, match="--sheet: 'May', 'June'"):
+        read_comments(upload("a.xlsx", both))
+    assert read_comments(upload("a.xlsx", both, sheet="june")) == ["hi"]
+
+
+def test_a_workbook_with_a_far_cell_is_refused_before_memory_runs_out(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD100000"] = "text"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="limit"):
+        read_comments(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.parquet", "a.xlsx"])
+def test_the_size_limit_counts_unpacked_bytes(name, tmp_path):
+    write_table(tmp_path / name, {"text": ["a" * 1000] * 1000})
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read_comments(Source(tmp_path / name, max_bytes=100_000))
+
+
+def test_blank_labels_are_refused_or_skipped():
+    sheet = "text,label\na,Spam\nb, \nc,fine\n"
+    with pytest.raises(InputError, match="row 3: the label is blank"):
+        read_labelled(upload("a.csv", sheet))
+    data = read_labelled(upload("a.csv", sheet), skip_blank=True)
+    assert (data.values, data.rows, data.skipped) == (["Spam", "fine"], [2, 4], 1)
+    with pytest.raises(InputError, match=r"a\.csv, row 2: .*'Spam'.*--positive"):
+        _ = data.labels
+
+
+def test_named_columns_include_keys_that_appear_late():
+    lines = '{"text":"a"}\n' * 20_000 + '{"text":"b","Late":1}\n'
+    columns = read_columns(upload("a.jsonl", lines), ["late"], optional=["text", "absent"])
+    assert {name: cells[-2:] for name, cells in columns.items()} == {
+        "late": [None, 1],
+        "text": ["a", "b"],
+    }
