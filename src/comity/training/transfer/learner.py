@@ -16,10 +16,10 @@ from comity.text.tokens import Floats, Indices
 from comity.training.loop import Record
 from comity.training.network import AbuseNetwork, States
 from comity.training.sampler import by_length, in_turns
+from comity.training.transfer.anchor import Anchor, states_of
 from comity.training.transfer.encoded import Encoded, Rows
 
 _TRAIN_SAMPLE = 2000  # comments on which each epoch's train figures are measured
-_ANCHOR_WEIGHT = 0.3
 
 
 class Learner(nn.Module):
@@ -56,7 +56,7 @@ class Learner(nn.Module):
         logits = np.full(len(tokens), -np.inf, np.float32)
         rows, rng = tokens.lengths.nonzero()[0], np.random.default_rng(0)
         for batch in by_length(rows, tokens.lengths, rng, words=6000, most_rows=512):
-            states = _states(self.network, tokens.take(batch))
+            states = states_of(self.network, tokens.take(batch))
             logits[batch] = self.logits(states, head).cpu().numpy()
         return logits
 
@@ -64,8 +64,7 @@ class Learner(nn.Module):
 class StageTask:
     """Learn from `corpora` in turns, each taken with its probability in `shares`.
 
-    An `anchor` is the starting network. Attributes and spans have no labels here and share the
-    LSTM with the score, so they are held to what the anchor says at every word.
+    An `anchor` is the starting network, to which attributes and spans are held.
     """
 
     def __init__(
@@ -78,7 +77,7 @@ class StageTask:
         anchor: AbuseNetwork | None,
     ) -> None:
         self._learner, self._corpora, self._shares = learner, corpora, shares
-        self._batch_size, self._anchor = batch_size, anchor
+        self._batch_size, self._anchor = batch_size, None if anchor is None else Anchor(anchor)
         trained = [name for name, weight in learner.named_parameters() if weight.requires_grad]
         settings = (learner.network.architecture, trained, shares, batch_size)
         digest = hashlib.sha256(repr(settings).encode())
@@ -98,15 +97,10 @@ class StageTask:
         corpus = self._corpora[batch[0]]
         rows = corpus.splits[TRAIN].take(batch[1])
         network = self._learner.network
-        states = _states(network, rows.tokens)
+        states = states_of(network, rows.tokens)
         logits = self._learner.logits(states, corpus.head)
         loss = cross_entropy(logits, torch.from_numpy(rows.labels).to(logits))
-        if self._anchor is None:
-            return loss
-        with torch.no_grad():
-            before = self._anchor.head(_states(self._anchor, rows.tokens).values)
-        drift = nn.functional.smooth_l1_loss(network.head(states.values), before, reduction="none")
-        return loss + _ANCHOR_WEIGHT * states.flat(drift[..., 1:]).mean()
+        return loss + self._anchor.loss(network, rows.tokens, states) if self._anchor else loss
 
     def measure(self) -> Record:
         """Loss and weighted F1 of each corpus, without dropout. `dev_loss` is their mean."""
@@ -124,7 +118,3 @@ class StageTask:
         logits = self._learner.predict(rows.tokens, head)
         loss = cross_entropy(torch.from_numpy(logits), torch.from_numpy(rows.labels))
         return loss.item(), confusion(rows.labels, logits >= 0).weighted_f1
-
-
-def _states(network: AbuseNetwork, tokens: Tokens) -> States:
-    return network.states(network.vectors(tokens), tokens.lengths)
