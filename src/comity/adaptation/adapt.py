@@ -23,8 +23,9 @@ from comity.scoring.scorer import Probabilities, sigmoid
 _PRIOR_SLOPE, _PRIOR_SLOPE_IF_ADAPTED = 0.6, 0.95
 _CALIBRATION_GAIN = 2.0  # in log-likelihood
 _CLEARLY = 2.3  # standard errors: chance gets this far one time in a hundred
-_LANGUAGE_COMMENTS = 20
-_LANGUAGE_SHARE = 0.15  # of the foreign comments; fewer may be a related language, misnamed
+# A language needs a fair share of the labels or, given plenty, of the foreign ones: a smaller share
+# may be slang, or a related language misnamed.
+_LANGUAGE_COMMENTS, _PLENTY, _LANGUAGE_SHARE = 20, 300, 0.15
 
 _REASONS: dict[Change, str] = {
     "adapted": "The model is adapted: it does better on comments left out of the fit.",
@@ -40,25 +41,27 @@ _REASONS: dict[Change, str] = {
 def adapt(
     contents: Contents, decisions: Decisions, aim: Aim, everything: Sample | None = None
 ) -> tuple[Contents, Outcome]:
-    """`everything` replaces the network's own reading of the comments."""
+    """`everything` is the comments as already read, by any network with the same vocabulary."""
     given = Start(contents)
     everything = everything or Sample.read(given.network, decisions.texts, decisions.abusive)
     start, sample, notes = _choose_start(given, everything, decisions)
     logits = start.head.logits(sample.tokens, sample.readings)[:, 0]
     _check_not_inverted(sample, logits, start.languages)
+    weights = decisions.weights[sample.places] * sample.shares()
     rows = Rows(
         logits,
         sample.abusive.astype(np.float32),
-        decisions.weights[sample.places] * sample.shares(),
+        weights,
         deal_folds(sample.keys, sample.abusive),
         _PRIOR_SLOPE_IF_ADAPTED if start.adapted else _PRIOR_SLOPE,
     )
-    features = Features(start.network, sample.tokens, sample.readings, logits)
+    features = Features(sample.network, sample.tokens, sample.readings, logits)
     fit = fit_correction(features, rows)
     languages = _languages(sample, fit.blend, start.languages)
     readable = np.isin(sample.languages, languages)
-    calibrated = rows.calibrated
-    change, blend = _choose_change(sample, rows, fit.blend, calibrated, readable)
+    if readable.any():
+        rows = replace(rows, weights=rows.weights * readable)
+    change, blend = _choose_change(sample, rows, fit.blend, readable)
     if languages != start.languages:
         change, blend = "adapted", fit.blend
 
@@ -67,24 +70,19 @@ def adapt(
         correction = features.fold(features.weighted(fit.coefficients[:, -1:], blend.shares))
         head = heads.scored_by(start, sample, correction, blend) if change != "none" else start.head
         if decisions.classes:
-            head = heads.with_classes(head, decisions, sample, features, rows.weights, fit.penalty)
+            head = heads.with_classes(head, decisions, sample, features, weights, fit.penalty)
         contents = start.with_head(head, languages, sample.fingerprints)
         words = heads.telling_words(start, sample, correction)
     threshold = start.threshold
     if change != "none" or aim:
-        chances = sigmoid((calibrated if change == "none" else blend).logits)
-        counted = rows.weights * readable if readable.any() else rows.weights
-        threshold = float(sigmoid(choose_cut(blend.logits, chances, rows.labels, counted, aim)))
+        threshold = _threshold(sample, rows, blend, aim, change)
         contents = Contents({**contents.settings, "threshold": threshold}, contents.files)
         change = "threshold" if change == "none" else change
 
-    def spread(logits: NDArray[np.floating], languages: list[str]) -> Probabilities:
-        scores = np.where(everything.tokens.lengths > 0, np.nan, 0)
-        scores[sample.places] = np.where(
-            np.isin(sample.languages, languages), sigmoid(logits), np.nan
-        )
-        return scores
-
+    before = start.head.judge(sample.tokens, sample.readings)[:, 0]
+    after = before if change in ("none", "threshold") else sigmoid(blend.logits)
+    if decisions.classes and change in ("none", "threshold"):
+        notes.append("Its verdicts now also carry a probability for each of your classes.")
     outcome = Outcome(
         change,
         _REASONS[change],
@@ -92,17 +90,15 @@ def adapt(
         decisions.texts,
         decisions.abusive,
         np.isin(everything.places, sample.places[sample.firsts]),
-        spread(logits, start.languages),
-        spread(blend.logits, languages),
+        _for_every_row(everything, sample, before, start.languages),
+        _for_every_row(everything, sample, after, languages),
         start.threshold,
         threshold,
         words,
         {name: name in decisions.abusive_classes for name in decisions.class_names},
     )
-    after = outcome.after
-    return contents, replace(
-        outcome, notes=[*outcome.notes, *aim.doubts(after.precision, after.recall)]
-    )
+    doubts = aim.doubts(outcome.after.precision, outcome.after.recall) if aim else []
+    return contents, replace(outcome, notes=[*outcome.notes, *doubts])
 
 
 def _choose_start(
@@ -136,10 +132,10 @@ def _check_not_inverted(sample: Sample, logits: NDArray[np.floating], languages:
 
 
 def _choose_change(
-    sample: Sample, rows: Rows, adapted: Blend, calibrated: Blend, readable: NDArray[np.bool_]
+    sample: Sample, rows: Rows, adapted: Blend, readable: NDArray[np.bool_]
 ) -> tuple[Change, Blend]:
     """The largest change that the labels bear out."""
-    rows, sample = replace(rows, weights=rows.weights * readable), sample.where(readable)
+    calibrated, sample = rows.calibrated, sample.where(readable)
     area_before, errors_before = sample.agreement(rows.start[readable])
     area, errors = sample.agreement(adapted.logits[readable])
     gain = rows.loss(calibrated.logits) - rows.loss(adapted.logits)
@@ -151,10 +147,31 @@ def _choose_change(
     return "none", replace(calibrated, logits=rows.start)
 
 
+def _threshold(sample: Sample, rows: Rows, blend: Blend, aim: Aim, change: Change) -> float:
+    chances = sigmoid((rows.calibrated if change == "none" else blend).logits)
+    unseen = sample.unseen_mild() * rows.weights.sum()
+    cut = choose_cut(blend.logits, chances, rows.labels, rows.weights, aim, unseen)
+    if not aim:
+        # Unlabelled comments score below these, or among the lowest if a correction lifts them.
+        lowest = 0.15 if unseen and change == "adapted" else 0
+        cut = max(cut, float(np.quantile(blend.logits, lowest)))
+    return float(sigmoid(np.array(cut)))
+
+
+def _for_every_row(
+    everything: Sample, sample: Sample, scores: Probabilities, languages: list[str]
+) -> Probabilities:
+    """The sample's scores in their places. An empty comment has 0, and any other left out NaN."""
+    spread = np.where(everything.tokens.lengths > 0, np.nan, 0)
+    spread[sample.places] = np.where(np.isin(sample.languages, languages), scores, np.nan)
+    return spread
+
+
 def _languages(sample: Sample, adapted: Blend, known: list[str]) -> list[str]:
     """The known languages, and those in which the fit clearly tells abuse from the rest."""
     counts = Counter(sample.languages[sample.firsts & (sample.languages != "en")].tolist())
-    needed = max(_LANGUAGE_COMMENTS, _LANGUAGE_SHARE * counts.total())
+    needed = min(_LANGUAGE_SHARE * len(sample), max(_PLENTY, _LANGUAGE_SHARE * counts.total()))
+    needed = max(needed, _LANGUAGE_COMMENTS)
     learned = []
     for language in sorted(counts.keys() - {*known, UNDETERMINED}):
         own = sample.languages == language

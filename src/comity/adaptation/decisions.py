@@ -76,9 +76,9 @@ def comment_keys(tokens: Tokens) -> NDArray[np.uint32]:
     return np.diff(totals[tokens.bounds]).astype(np.uint32) >> np.uint32(1)
 
 
-def deal_folds(keys: NDArray[np.uint32], abusive: NDArray[np.bool_]) -> Indices:
+def deal_folds(keys: NDArray[np.uint32], abusive: NDArray[np.bool_], count: int = 0) -> Indices:
     """A fold for each row. Copies share one, labels are spread evenly, and order plays no part."""
-    count = 10 if len(keys) < 300 else 5 if len(keys) < 20_000 else 3
+    count = count or (10 if len(keys) < 300 else 5 if len(keys) < 20_000 else 3)
     groups = np.unique(keys, return_inverse=True)[1]
     mostly_abusive = np.bincount(groups, abusive - 0.5) > 0
     return (mostly_abusive.argsort(kind="stable").argsort() % count)[groups]

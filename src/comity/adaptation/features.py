@@ -106,7 +106,7 @@ class Features:
         self._split = self.dense.shape[1]
 
     def __len__(self) -> int:
-        return self._split + len(self.lexicon.places)
+        return int(self._split) + len(self.lexicon.places)
 
     def times(self, coefficients: Floats) -> Floats:
         return self.dense @ coefficients[: self._split] + self._lexicon_times(coefficients)
@@ -124,17 +124,19 @@ class Features:
 
         Each column rests on the rows that have weight there, so a fold stays unseen.
         """
-        return np.square(0.5 + self.lexicon.telling(targets, weights))
+        return np.square(self.lexicon.telling(targets, weights) + 0.5, dtype=np.float32)  # type: ignore[no-any-return]
 
     def penalties(self, leeway: Floats, penalty: float) -> Floats:
         dense = np.full((self._split, leeway.shape[1]), penalty, np.float32)
         dense[:2] = 1
         return np.concatenate([dense, penalty / leeway])
 
-    def kernel(self) -> Floats:
+    def kernel(self, readings_weight: float) -> Floats:
         """[rows, rows]: the prior covariance of the rows' corrections."""
         lexicon = self.lexicon.terms @ self.lexicon.parts
-        return self.dense @ self.dense.T + (lexicon @ lexicon.T).toarray()  # type: ignore[no-any-return]
+        dense = self.dense.copy()
+        dense[:, 2:] *= readings_weight
+        return dense @ dense.T + (lexicon @ lexicon.T).toarray()  # type: ignore[no-any-return]
 
     def corrections(self, coefficients: Floats) -> Floats:
         """[rows, columns, 2]: what the readings and what the lexicon add to each logit."""

@@ -8,10 +8,11 @@ from comity.adaptation.decisions import Decisions
 from comity.adaptation.features import Features
 from comity.adaptation.fitting import Blend, fit_classes
 from comity.adaptation.sample import Sample
-from comity.adaptation.start import Start
+from comity.adaptation.start import ANY_LENGTH, NO_FLOOR, Start
 from comity.scoring.head import LinearHead, Weights
 from comity.text.tokens import Floats
 
+_ALWAYS_WHOLE_WORDS, _STRETCH_WORDS = 48, (8, 30)
 _WORDS_SHOWN = 15
 _LEAST_SHIFT = 0.05
 
@@ -22,17 +23,18 @@ def scored_by(start: Start, sample: Sample, correction: Weights, blend: Blend) -
     for table, change in zip(weights, correction, strict=True):
         table[..., :1] = blend.slope * table[..., :1] + change
     weights.bias[0] += blend.bias
-    head = replace(start.head, weights=weights)
-    if not start.adapted:
-        head = replace(head, floor=float(np.quantile(sample.readings.logits[:, 0], 0.02)))
+    old, lengths = start.head, sample.tokens.lengths
+    floor = float(np.quantile(sample.readings.logits[:, 0], 0.005))
+    head = replace(
+        old, weights=weights, floor=floor if old.floor == NO_FLOOR else min(floor, old.floor)
+    )
     if not blend.shares.any():
         return head
-    lengths = sample.tokens.lengths
-    most = max(48, int(np.quantile(lengths, 0.99)))
+    most = max(_ALWAYS_WHOLE_WORDS, int(np.quantile(lengths, 0.99)))
     return replace(
         head,
-        usual_words=int(np.clip(np.median(lengths[sample.abusive]), 8, 30)),
-        most_words=max(most, head.most_words) if head.usual_words > 1 else most,
+        usual_words=int(np.clip(np.median(lengths[sample.abusive]), *_STRETCH_WORDS)),
+        most_words=most if old.most_words == ANY_LENGTH else max(most, old.most_words),
     )
 
 
@@ -53,7 +55,7 @@ def with_classes(
         names, abusive = head.class_names, head.abusive_classes
     members = (np.array(decisions.classes)[sample.places, None] == names).astype(np.float32)
     same_side = sample.abusive[:, None] == np.isin(names, abusive)
-    offsets = head.logits(sample.tokens, sample.readings)[:, 1:] if familiar else np.float32(0)
+    offsets = head.logits(sample.tokens, sample.readings)[:, 1:] if familiar else 0 * members
     fitted = fit_classes(features, members, weights[:, None] * same_side, offsets, penalty)
     tables = (
         np.concatenate([old[..., :1], new + old[..., 1:] if familiar else new], axis=-1)

@@ -87,7 +87,9 @@ def _chart(outcome: Outcome) -> page.Html:
     lines = []
     for name, scores in (("Before", outcome.starting_scores), ("After", outcome.left_out_scores)):
         scored = scores[outcome.counted & ~np.isnan(scores)]
-        cuts = np.quantile(scored, np.linspace(0, 1, 200), method="lower") if len(scored) else []
+        cuts: Any = (
+            np.quantile(scored, np.linspace(0, 1, 200), method="lower") if len(scored) else []
+        )
         points = [counts for counts in _sweep(outcome, scores, list(cuts)) if counts.true_positives]
         lines.append(Line(name, [p.recall for p in points], [p.precision for p in points]))
     after = outcome.after

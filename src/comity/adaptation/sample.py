@@ -15,12 +15,14 @@ from comity.text import Tokens
 from comity.text.tokens import Floats, Indices
 
 MIN_COMMENTS, MIN_PER_SIDE = 10, 3
+_MILD_LOGIT, _FEW_MILD, _MILD_PER_QUEUED = -2.0, 0.15, 1.0
 
 
 @dataclass(frozen=True)
 class Sample:
     """Some of the comments given. `places` says which."""
 
+    network: Network
     places: Indices
     tokens: Tokens
     readings: Readings
@@ -35,6 +37,7 @@ class Sample:
         tokens = network.tokenizer.encode(texts)
         foreign = network.languages.foreign(tokens)
         return cls(
+            network,
             np.arange(len(tokens)),
             tokens,
             network.read(tokens, features=True),
@@ -74,6 +77,14 @@ class Sample:
         """The weights that make the copies of a comment count as one."""
         _, groups, counts = np.unique(self.keys, return_inverse=True, return_counts=True)
         return (1 / counts[groups]).astype(np.float32)
+
+    def unseen_mild(self) -> float:
+        """How many mild comments are missing, for each one here, if these came from a queue.
+
+        Most real traffic is mild, so labels with next to none were chosen by a filter.
+        """
+        mild = np.mean(self.readings.logits[:, 0] < _MILD_LOGIT)
+        return float(_MILD_PER_QUEUED * max(0, 1 - mild / _FEW_MILD))
 
     def agreement(self, scores: NDArray[np.floating]) -> tuple[float, float]:
         """The AUC of `scores`, and how many standard errors it lies above chance."""

@@ -59,7 +59,7 @@ def solve(
     inverse = 1 / (design.squares_times(weights * np.float32(0.1)) + penalties)
     found = np.zeros_like(inverse) if start is None else start.copy()
     direction, previous = np.zeros_like(found), np.zeros_like(found)
-    last_size = np.float32(1)
+    last_size = np.ones(weights.shape[1], np.float32)
     enough = tolerance * np.sqrt(weights.sum(axis=0))
     chances = expit(logits)
     for _ in range(_MAX_STEPS):

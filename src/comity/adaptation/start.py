@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from comity.scoring.folder import Contents
 from comity.scoring.head import HEAD, MAX_LOGIT, LinearHead, Weights
 from comity.scoring.network import Network
-from comity.text import MAX_COMMENT_CHARS
 
 SEEN = "seen.bin"
+NO_FLOOR, ANY_LENGTH = -MAX_LOGIT, 2**31
 _BARE = "without_head"
 _NEARLY_ALL = 0.9
 
@@ -34,7 +34,7 @@ class Start:
         if self.adapted:
             return LinearHead.unpack(self.network, self.contents)
         weights = Weights.neutral(self.network)
-        return LinearHead(self.network, weights, (), (), -MAX_LOGIT, 1, MAX_COMMENT_CHARS)
+        return LinearHead(self.network, weights, (), (), NO_FLOOR, 1, ANY_LENGTH)
 
     @property
     def threshold(self) -> float:

@@ -14,13 +14,14 @@ from comity.adaptation.sample import Sample
 from comity.adaptation.start import Start
 from comity.errors import InputError
 from comity.scoring.folder import Contents
+from comity.scoring.scorer import sigmoid
 from comity.text.tokens import Floats, Indices
 
 MAX_COUNT = 2000
 _POOL = 100_000
-CANDIDATES = 1000
-TEMPER = 1.0
-SOFTEN = 1.0
+_CANDIDATES = 1000
+_SOFTENING = 0.6  # of the logits: abuse that the model has never met hides among low scores
+_READINGS_WEIGHT = 0.4  # beside the lexicon, which has more left to learn from each label
 _REMEMBERED = 500  # of the labelled comments, so many count as earlier picks
 
 
@@ -35,9 +36,7 @@ def suggest(contents: Contents, texts: Sequence[str], count: int, skip: Sequence
     usable = sample.firsts & (sample.tokens.lengths > 0)
     doubts = _doubts(start, sample)
     luck = rng.gumbel(size=len(sample))
-    candidates = _highest(
-        np.log(doubts) / TEMPER + luck, usable & ~labelled, CANDIDATES + 2 * count
-    )
+    candidates = _highest(2 * np.log(doubts) + luck, usable & ~labelled, _CANDIDATES + 2 * count)
     if not candidates.any():
         return []
     chosen = candidates | _highest(luck, usable & labelled, _REMEMBERED)
@@ -45,13 +44,13 @@ def suggest(contents: Contents, texts: Sequence[str], count: int, skip: Sequence
     features = Features(
         start.network, sample.tokens, sample.readings, np.zeros(len(sample), np.float32)
     )
-    picks = _pick(features.kernel(), doubts[chosen], candidates[chosen], count)
+    picks = _pick(features.kernel(_READINGS_WEIGHT), doubts[chosen], candidates[chosen], count)
     return places[sample.places[picks] - len(skip)].tolist()  # type: ignore[no-any-return]
 
 
 def _doubts(start: Start, sample: Sample) -> Floats:
     """The variance of each comment's label. A foreign language matters as far as it is common."""
-    chances = start.head.judge(sample.tokens, sample.readings)[:, 0] ** SOFTEN
+    chances = sigmoid(_SOFTENING * start.head.logits(sample.tokens, sample.readings)[:, 0])
     unread = ~np.isin(sample.languages, start.languages)
     doubts = np.where(unread, 0.25 * unread.sum() / max(len(sample), 1), chances * (1 - chances))
     return (doubts + 1e-6).astype(np.float32)
@@ -69,7 +68,8 @@ def _pick(kernel: Floats, doubts: Floats, free: np.ndarray, count: int) -> Indic
     known = kernel[np.ix_(~free, ~free)] + np.diag(1 / np.maximum(doubts[~free], 0.1))
     across = kernel[np.ix_(~free, free)]
     covariance = kernel[np.ix_(free, free)] - across.T @ np.linalg.solve(known, across)
-    doubts, picks = doubts[free], []
+    doubts = doubts[free]
+    picks: list[int] = []
     # reach[i] is the sum over j of covariance[i, j] squared; a pick changes it by two products.
     reach = np.einsum("ij,ij->i", covariance, covariance)
     variances = covariance.diagonal().copy()

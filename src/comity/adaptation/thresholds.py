@@ -6,9 +6,11 @@ import numpy as np
 from scipy.special import expit
 
 from comity.errors import InputError
+from comity.scoring.scorer import Probabilities
 from comity.text.tokens import Floats
 
 _BLUR = 0.25  # in logits: each comment stands for others that score a little higher or lower
+_UNSEEN_ABUSE = 0.1  # the share of abuse among comments that the network finds mild
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,19 @@ class Share:
         return "-" if np.isnan(self.value) else f"{self.value:.0%} ({self.low:.0%}–{self.high:.0%})"
 
 
-def choose_cut(logits: Floats, chances: Floats, labels: Floats, weights: Floats, aim: Aim) -> float:
+def choose_cut(
+    logits: Floats,
+    chances: Probabilities,
+    labels: Floats,
+    weights: Floats,
+    aim: Aim,
+    unseen: float = 0,
+) -> float:
     """The logit to flag from. `chances` are the calibrated probabilities of the same rows.
 
     A few labels alone would put the cut in some lucky gap, so each counts together with its
-    calibrated probability, and for more as there are more labels near any cut.
+    calibrated probability, and for more as there are more labels near any cut. `unseen` is
+    the weight of mild comments that nobody labelled, which macro-F1 on real traffic would count.
     """
     rarer = min(weights @ labels, weights @ (1 - labels))
     believed = rarer / (rarer + 300)
@@ -91,6 +101,7 @@ def choose_cut(logits: Floats, chances: Floats, labels: Floats, weights: Floats,
         # Beyond all that was labelled, calibration is the only guide.
         beyond = max(inside.max(), np.log(aim.precision / (1 - aim.precision)))
         return float(cuts[reached.argmax()] if reached.any() else beyond)
+    positives, total = positives + _UNSEEN_ABUSE * unseen, total + unseen
     cleared = total - positives - flagged + caught
     macro_f1 = caught / (flagged + positives) + cleared / (2 * total - flagged - positives)
     return float(cuts[macro_f1.argmax()])

@@ -29,8 +29,9 @@ from comity.training.transfer.learner import Learner, StageTask
 from comity.training.transfer.start import from_model, known_words
 
 MIN_COMMENTS = 1000
-SCHEDULE = Schedule(epochs=2, patience=None, learning_rate=3e-3, anneal=True, clip_norm=1.0)
-_BATCH_SIZE = 64
+WINNING_MARGIN = 0.001  # in AUC; a smaller lead is noise
+SCHEDULE = Schedule(epochs=1, patience=None, learning_rate=7e-3, anneal=True, clip_norm=1.0)
+_BATCH_SIZE, _FOLDS = 64, 3
 
 
 def adapt_deeply(
@@ -60,16 +61,16 @@ def adapt_deeply(
         return without_tuning(f"The network is not fine-tuned: that takes {MIN_COMMENTS:,} labels.")
 
     start = Model(given.without_head().contents)
-    folds = deal_folds(sample.keys, sample.abusive)
-    for fold in range(folds.max() + 1):
+    folds = deal_folds(sample.keys, sample.abusive, _FOLDS)
+    for fold in range(_FOLDS):
         network = _tuned(start, sample, (plain.counted & (folds != fold)).nonzero()[0]).network
         rows = (folds == fold).nonzero()[0]
         left_out = network.read(sample.tokens.take(rows), features=True)
         sample.readings.logits[rows], sample.readings.features[rows] = left_out
     tuned = _tuned(start, sample, plain.counted.nonzero()[0])
     deep_contents, deep = adapt(tuned.contents, decisions, aim, sample)
-    figures = f"AUC {deep.after.auc:.3f} against {plain.after.auc:.3f} without it"
-    if not deep.after.auc > plain.after.auc:
+    figures = f"AUC {deep.after.auc:.4f} against {plain.after.auc:.4f} without it"
+    if not deep.after.auc > plain.after.auc + WINNING_MARGIN:
         return without_tuning(f"Fine-tuning the network didn't win ({figures}), and is left out.")
     settings = {**deep_contents.settings, "fine_tuned": True}
     files = {**deep_contents.files, SEEN: np.unique(sample.fingerprints).astype("<u4").tobytes()}
