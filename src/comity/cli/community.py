@@ -54,7 +54,7 @@ def show(name: str, as_json: options.AsJson = False, data: DataFolder = DEFAULT_
     print_table("Settings", ["", ""], [(k, str(v)) for k, v in asdict(found.settings).items()])
     print_table(
         f"Versions (live: {found.live_version or 'the built-in model'})",
-        ["Version", "Fitted", "Decisions", "Macro-F1", "Built-in model's"],
+        ["Version", "Fitted", "Decisions", "Agreement", "Built-in model's"],
         [list(version.values()) for version in described["versions"]],
     )
     return echo(described["note"] or "No model has been fitted yet.")

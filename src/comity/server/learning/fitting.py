@@ -13,6 +13,7 @@ from comity.server.storage.versions import Fitted
 # Chosen on the dev splits of the five English targets.
 _ORDINARY_WEIGHT = 0.5
 _THRESHOLD = 0.4
+_CAUTION = 0.4
 _ORDINARY_SLACK = 0.02  # How much more of the ordinary comments a candidate may flag.
 _FEWEST, _FEWEST_OF_A_KIND = 20, 5
 
@@ -48,24 +49,28 @@ def fit(built_in: Model, evidence: Evidence, rival: Rival, chosen: float | None)
     flagged_before = np.mean(outcome.starting_scores[count:] >= (chosen or built_in.threshold))
     if np.mean(ordinary_scores >= threshold) > flagged_before + _ORDINARY_SLACK:
         raise NotBetterError("A new model would have flagged ordinary comments.")
-    quality = macro_f1(evidence, scores >= threshold)
-    to_beat = macro_f1(evidence, rival.scores >= (chosen or rival.threshold))
+    caution = chosen or _CAUTION
+    quality = agreement(evidence, scores >= threshold, caution)
+    to_beat = agreement(evidence, rival.scores >= (chosen or rival.threshold), caution)
     if quality < to_beat:
         raise NotBetterError(
             f"A new model did worse than {rival.name} on decisions left out of its fit "
-            f"(macro-F1 {quality:.3f} against {to_beat:.3f})."
+            f"(agreement {quality:.1%} against {to_beat:.1%})."
         )
     numbers = [row["number"] for row in evidence.rows]
-    baseline = macro_f1(evidence, evidence.built_in_scores >= (chosen or built_in.threshold))
+    at_first = evidence.built_in_scores >= (chosen or built_in.threshold)
+    baseline = agreement(evidence, at_first, caution)
     return Fitted(model, dict(zip(numbers, scores.tolist(), strict=True)), quality, baseline)
 
 
-def macro_f1(evidence: Evidence, flagged: NDArray[np.bool_]) -> float:
-    """Each decision counts by its weight."""
-    right = flagged == evidence.rejected
-    wrong = evidence.weights @ ~right
-    hits = (evidence.weights @ (right & side) for side in (flagged, ~flagged))
-    return float(sum(hit / max(2 * hit + wrong, 1e-9) for hit in hits))
+def agreement(evidence: Evidence, flagged: NDArray[np.bool_], caution: float) -> float:
+    """The share of decisions that `flagged` gets right, with approvals weighing `caution`.
+
+    Rejections weigh the rest, which is the trade that flagging from a score of `caution` makes.
+    F1 would mislead here: it needs the harmless comments that never reach a moderator.
+    """
+    weights = evidence.weights * np.where(evidence.rejected, 1 - caution, caution)
+    return float(np.average(flagged == evidence.rejected, weights=weights))
 
 
 def _check_enough(evidence: Evidence) -> None:

@@ -16,8 +16,8 @@ def describe(sql: Connection, community: int, now: float) -> dict[str, Any]:
                 "number": version.number,
                 "created_at": decisions.iso_time(version.created_at),
                 "decisions": version.decisions,
-                "macro_f1": version.macro_f1,
-                "built_in_macro_f1": version.built_in_macro_f1,
+                "agreement": version.agreement,
+                "built_in_agreement": version.built_in_agreement,
             }
             for version in versions.every(sql, community)
         ],

@@ -129,8 +129,8 @@ class Version(BaseModel):
     number: int
     created_at: datetime
     decisions: int
-    macro_f1: float = Field(description="On decisions that were left out of the fit.")
-    built_in_macro_f1: float = Field(description="On the same decisions.")
+    agreement: float = Field(description="With decisions that were left out of the fit.")
+    built_in_agreement: float = Field(description="With the same decisions.")
 
 
 class ModelStatus(_Scored):

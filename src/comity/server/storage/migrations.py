@@ -87,8 +87,8 @@ CREATE TABLE versions (
     sequence INTEGER NOT NULL,
     tainted INTEGER NOT NULL,  -- fitted on a comment that has since been deleted
     decisions INTEGER NOT NULL,
-    macro_f1 REAL NOT NULL,
-    built_in_macro_f1 REAL NOT NULL,
+    agreement REAL NOT NULL,
+    built_in_agreement REAL NOT NULL,
     padding BLOB NOT NULL,
     settings TEXT NOT NULL,
     held_out BLOB NOT NULL,

@@ -23,8 +23,8 @@ class Version:
     created_at: float
     tainted: bool
     decisions: int
-    macro_f1: float  # On decisions left out of the fit.
-    built_in_macro_f1: float  # On the same decisions.
+    agreement: float  # On decisions left out of the fit.
+    built_in_agreement: float  # On the same decisions.
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Fitted:
 
     model: Model
     held_out: Mapping[int, float]  # By comment number: its score from a fit that left it out.
-    macro_f1: float
-    built_in_macro_f1: float
+    agreement: float
+    built_in_agreement: float
 
 
 @cache
@@ -44,7 +44,7 @@ def built_in() -> Model:
 
 def every(sql: Connection, community: int) -> list[Version]:
     rows = sql.execute(
-        """SELECT number, created_at, tainted, decisions, macro_f1, built_in_macro_f1
+        """SELECT number, created_at, tainted, decisions, agreement, built_in_agreement
         FROM versions WHERE community = ? ORDER BY number""",
         [community],
     )
@@ -66,8 +66,8 @@ def add(sql: Connection, community: int, fitted: Fitted, sequence: int) -> int:
             sequence,
             state["erased_sequence"] > sequence,  # Something was deleted during the fit.
             len(fitted.held_out),
-            fitted.macro_f1,
-            fitted.built_in_macro_f1,
+            fitted.agreement,
+            fitted.built_in_agreement,
             json.dumps(fitted.model.contents.settings),
             pack_arrays({name: np.array(values) for name, values in scores.items()}),
         ],

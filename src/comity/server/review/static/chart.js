@@ -3,10 +3,10 @@
 import { shape } from "./dom.js";
 
 const HEIGHT = 200;
-const MARGIN = { left: 40, right: 20, top: 14, bottom: 26 };
+const MARGIN = { left: 44, right: 20, top: 14, bottom: 26 };
 
 export function qualityChart(versions, live, width) {
-  const values = versions.flatMap((version) => [version.macro_f1, version.built_in_macro_f1]);
+  const values = versions.flatMap((version) => [version.agreement, version.built_in_agreement]);
   const low = Math.max(0, Math.ceil(Math.min(...values) * 10 - 1.2));
   const high = Math.min(10, Math.floor(Math.max(...values) * 10 + 1.2));
   const step = (width - MARGIN.left - MARGIN.right) / versions.length;
@@ -15,7 +15,7 @@ export function qualityChart(versions, live, width) {
 
   const grid = Array.from({ length: high - low + 1 }, (_, index) => (low + index) / 10).flatMap((value) => [
     shape("line", { x1: MARGIN.left, x2: width, y1: y(value), y2: y(value) }),
-    shape("text", { x: MARGIN.left - 8, y: y(value) + 4, "text-anchor": "end" }, value.toFixed(1)),
+    shape("text", { x: MARGIN.left - 8, y: y(value) + 4, "text-anchor": "end" }, `${Math.round(100 * value)}%`),
   ]);
   const labels = versions.map(
     ({ number }, index) =>
@@ -36,7 +36,7 @@ export function qualityChart(versions, live, width) {
     { viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": "Quality by version, as in the table below" },
     grid,
     labels,
-    series("built_in_macro_f1", "base"),
-    series("macro_f1", "own"),
+    series("built_in_agreement", "base"),
+    series("agreement", "own"),
   );
 }

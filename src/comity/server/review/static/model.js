@@ -6,6 +6,8 @@ import { badge, button } from "./comment.js";
 import { $, ago, count, element, toast } from "./dom.js";
 import * as threshold from "./threshold.js";
 
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
 let shown = null;
 
 export function open() {
@@ -42,8 +44,8 @@ function draw({ versions, model_version: live, learning, note }) {
   $("#versions").replaceChildren(
     ...versions
       .toReversed()
-      .map((v) => row(v.number, `v${v.number}`, ago(v.created_at), count(v.decisions), v.macro_f1.toFixed(3))),
-    row(0, "Built-in", "–", "–", versions.at(-1)?.built_in_macro_f1.toFixed(3) ?? "–"),
+      .map((v) => row(v.number, `v${v.number}`, ago(v.created_at), count(v.decisions), percent(v.agreement))),
+    row(0, "Built-in", "–", "–", versions.length ? percent(versions.at(-1).built_in_agreement) : "–"),
   );
 }
 

@@ -1,0 +1,1 @@
+"""The server's speed, memory, learning and durability, each against a real server process."""
