@@ -128,9 +128,7 @@ def _write_cell(sheet: Any, row: int, index: int, cell: Any, styles: dict[Any, A
         sheet.write_boolean(row, index, cell)
     elif (kind is float and math.isfinite(cell)) or (kind in (int, Decimal) and _exact(cell)):
         sheet.write_number(row, index, cell)
-    elif (
-        kind in styles and not getattr(cell, "tzinfo", None) and getattr(cell, "year", 1900) >= 1900
-    ):
+    elif kind in styles and _fits_calendar(cell):
         sheet.write_datetime(row, index, cell, styles[kind])
     elif text := cell_text(cell):
         _write_text(sheet, row, index, text)
@@ -147,4 +145,9 @@ def _write_text(sheet: Any, row: int, index: int, text: str) -> None:
 
 
 def _exact(number: int | Decimal) -> bool:
-    return abs(number) < _EXACT_BELOW and Decimal(f"{float(number):.15g}") == number
+    return -_EXACT_BELOW < number < _EXACT_BELOW and Decimal(f"{float(number):.15g}") == number
+
+
+def _fits_calendar(time: Any) -> bool:
+    """Excel knows no time zones, and no dates before 1900."""
+    return not getattr(time, "tzinfo", None) and getattr(time, "year", 1900) >= 1900
