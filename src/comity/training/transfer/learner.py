@@ -104,7 +104,7 @@ class StageTask:
 
     def measure(self) -> Record:
         """Loss and weighted F1 of each corpus, without dropout. `dev_loss` is their mean."""
-        record = {}
+        record: Record = {}
         for corpus in self._corpora:
             train = corpus.splits[TRAIN]
             sample = np.random.default_rng(0).permutation(len(train))[:_TRAIN_SAMPLE]

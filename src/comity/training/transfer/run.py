@@ -57,7 +57,7 @@ class Transfer:
         self.start = start.with_words_of(text for c in corpora for text in c.splits[TRAIN].texts)
         tokenizer = self.start.tokenizer
         most = min(_MOST_WORDS, start.architecture.passage_words)
-        self.source = source and encode(source, tokenizer, target=None, most_words=most)
+        self.source = encode(source, tokenizer, target=None, most_words=most) if source else None
         self.targets = [
             encode(corpus, tokenizer, target=number, most_words=most)
             for number, corpus in enumerate(targets)
