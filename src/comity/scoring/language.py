@@ -12,8 +12,12 @@ from comity.text.tokens import Floats
 
 ENGLISH, UNDETERMINED = "en", "und"
 # Slang, names and typos look a little foreign, so a comment needs this much evidence to be so.
-_FOREIGN_EVIDENCE = 6.5
+_FOREIGN_EVIDENCE = 5.0
+# Code and keyboard mashing fit no language's n-grams. Nor does a language that the guide lacks, so
+# with a poor fit it takes far more evidence.
+_POOR_FIT_COST, _POOR_FIT_EVIDENCE = 9.2, 18.0
 MOST_EVIDENCE = 4.0  # that one word can give; a word in another script gives all of it
+_NO_FIT_COST = 9.9
 _ENGLISH_STRETCH_EVIDENCE = -3.0
 _SAMPLE_WORDS = 200
 
@@ -61,11 +65,16 @@ class LanguageGuide:
             # Each word counts once, so that spamming one odd word makes no language.
             distinct = dict(zip(tokens.spell(tokens.ids[own]), evidence[own].tolist(), strict=True))
             words = [word for word in distinct if word[0].isalpha()]
-            only_other_script = bool(words) and min(words) >= "\u0370"
-            if only_other_script or sum(distinct.values()) > _FOREIGN_EVIDENCE:
-                language = self._name(words[:_SAMPLE_WORDS])
-                if language != ENGLISH or only_other_script:
-                    found[row] = language if language != ENGLISH else UNDETERMINED
+            other_script = len(set("".join(words))) > 1 and min(words) >= "\u0370"
+            total = np.inf if other_script else sum(distinct.values())
+            if words and total > _FOREIGN_EVIDENCE:
+                language, cost = self._best_fit(words[:_SAMPLE_WORDS])
+                if language != ENGLISH and cost < _POOR_FIT_COST:
+                    found[row] = language
+                elif total > _POOR_FIT_EVIDENCE:
+                    found[row] = (
+                        language if language != ENGLISH and cost < _NO_FIT_COST else UNDETERMINED
+                    )
         return found
 
     def english_stretches(self, tokens: Tokens) -> tuple[list[int], Tokens]:
@@ -80,6 +89,8 @@ class LanguageGuide:
         rows = np.searchsorted(tokens.bounds, bounds[english], side="right") - 1
         return rows.tolist(), runs.take(english)
 
-    def _name(self, words: list[str]) -> str:
+    def _best_fit(self, words: list[str]) -> tuple[str, float]:
+        """The language whose n-grams fit best, and minus the mean log-probability that it gives."""
         buckets = hash_grams(words).buckets % len(self.gram_costs)
-        return self.codes[self.gram_costs.take(buckets, axis=0).sum(axis=0).argmin()]
+        costs = self.gram_costs.take(buckets, axis=0).sum(axis=0)
+        return self.codes[costs.argmin()], costs.min() / 8 / len(buckets)
