@@ -1,6 +1,7 @@
 """Measure the server: python -m benchmarks.server --data CORPORA [MEASURE ...]"""
 
 import argparse
+import signal
 from pathlib import Path
 
 from benchmarks.common import print_table
@@ -25,6 +26,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.measures) - set(MEASURES):
         parser.error(f"there is no measure called {min(unknown)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stops the servers too.
     rows = (row for name in options.measures or MEASURES for row in MEASURES[name](options))
     print_table(["Measure", "Result"], rows)
 

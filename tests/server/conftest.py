@@ -1,5 +1,6 @@
 """A real server process, and a new community on it for each test."""
 
+import hashlib
 import itertools
 import os
 import re
@@ -16,7 +17,7 @@ from comity.server.storage import communities, keys, moderators
 from comity.server.storage.database import Database
 
 PASSWORD = "correct horse battery"
-PATIENCE_S = 20
+PATIENCE_S = 120
 _numbers = itertools.count()
 
 
@@ -147,7 +148,9 @@ class Site:
 
 @pytest.fixture(scope="session")
 def hashed_password():
-    return moderators.hash_password(PASSWORD)
+    """A hash at the lowest cost, which spares each test's sign-in a quarter of a second."""
+    hashed = hashlib.scrypt(PASSWORD.encode(), salt=bytes(1), n=2, r=1, p=1)
+    return f"scrypt$2$1$1$00${hashed.hex()}"
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import comity
+from comity.server.learning import __main__ as learner
 from comity.server.learning import fitting, schedule
 from comity.server.learning.evidence import Evidence
 from comity.server.learning.promotion import learn
@@ -181,6 +182,19 @@ def test_what_happens_during_a_fit_is_not_lost(forum, house_rules, monkeypatch):
     during_the_fit(roll_back)
     forum.learn()
     assert forum.versions() == ([1], 0) and forum.due(after_s=5)
+
+
+def test_a_failing_fit_doesnt_block_the_learner(forum, house_rules, monkeypatch, caplog):
+    def fail(*_):
+        raise RuntimeError(house_rules[0][0])
+
+    monkeypatch.setattr(fitting, "fit", fail)
+    forum.decide(house_rules)
+    with forum.database.write() as sql:
+        schedule.ask(sql, forum.id)
+    learner.main(forum.database.folder)
+    assert "failed" in forum.read(communities.state)["learning_note"]
+    assert "RuntimeError" in caplog.text and house_rules[0][0] not in caplog.text
 
 
 def test_a_fit_is_due_after_a_burst_or_an_hour(forum, house_rules):

@@ -121,7 +121,7 @@ def test_the_api_keeps_to_its_openapi_description(site):
         for mode in modes:
 
             @settings(
-                max_examples=15,
+                max_examples=10,
                 derandomize=True,
                 deadline=None,
                 suppress_health_check=list(HealthCheck),

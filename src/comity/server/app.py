@@ -10,7 +10,6 @@ import logging
 import os
 import sys
 import time
-import traceback
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -22,7 +21,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from comity.errors import ComityError
 from comity.server import metrics, operations
-from comity.server.errors import status_of
+from comity.server.errors import log_failure, status_of
 from comity.server.native import api, docs
 from comity.server.perspective import routes as perspective
 from comity.server.review import comments, models, page, session
@@ -83,9 +82,7 @@ class Server:
         except ClientDisconnect:
             return None
         except Exception as error:
-            # An exception's message may quote a comment or a key, so only its place is logged.
-            place = "".join(traceback.format_tb(error.__traceback__))
-            log.error("%s while answering a request:\n%s", type(error).__name__, place)
+            log_failure(log, error, "answering a request")
             if not status:
                 await _failed(error)(scope, receive, send_safely)
         metrics.requests(route, status).observe(time.perf_counter() - started)

@@ -1,5 +1,8 @@
 """Errors that know their HTTP status. A plain `ComityError` is a 400."""
 
+import logging
+import traceback
+
 from comity.errors import ComityError, InputError
 
 
@@ -41,3 +44,9 @@ class StorageError(ComityError):
 
 def status_of(error: ComityError) -> int:
     return getattr(error, "status", 400)
+
+
+def log_failure(log: logging.Logger, error: Exception, doing: str) -> None:
+    """An exception's message may quote a comment or a key, so only its place is logged."""
+    place = "".join(traceback.format_tb(error.__traceback__))
+    log.error("%s while %s:\n%s", type(error).__name__, doing, place)

@@ -1,6 +1,7 @@
 """Work that no request asks for: expiring old records, and starting the learner when it is due."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
@@ -66,7 +67,9 @@ class Housekeeper:
         if due and time.monotonic() >= self._learn_after:
             command = [sys.executable, "-P", "-m", "comity.server.learning"]
             self._learner = subprocess.Popen(
-                [*command, str(self._database.folder)], stdin=subprocess.DEVNULL
+                [*command, str(self._database.folder)],
+                stdin=subprocess.DEVNULL,
+                env={**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
             )
 
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from comity.server import metrics
 from comity.server.errors import StorageError
+from comity.server.limits import DATABASE_WAIT_S
 from comity.server.storage import communities, deletion, queue
 from comity.server.storage.database import Database
 from comity.server.storage.queue import Arrival
@@ -51,12 +52,18 @@ class Intake:
         self._arrivals.append((community, arrival))
         self._schedule(_DELAY_S)
 
-    async def settle(self, timeout_s: float | None = 0.25) -> None:
+    async def settle(self, timeout_s: float = 0.25) -> None:
         """Write what is waiting now. If that is slow or fails, go on without it."""
         if self._arrivals or self._traffic or self._writing.locked():
             task = self._start()
-            if not self._failing or timeout_s is None:
+            if not self._failing:
                 await asyncio.wait([task], timeout=timeout_s)
+
+    async def close(self) -> None:
+        """Make a last try at writing what is waiting."""
+        await asyncio.wait([self._start()], timeout=2 * DATABASE_WAIT_S)
+        if self._arrivals:
+            log.error("%d comments could not be queued before stopping.", len(self._arrivals))
 
     def discard(self, community: int, *, id: str | None, text: str | None) -> None:
         """Drop a comment that is being deleted, in case it still waits to be written."""

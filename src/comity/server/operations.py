@@ -8,6 +8,7 @@ from comity.server import metrics
 router = APIRouter(tags=["Operations"])
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health() -> dict[str, str]:
     """Answers once the model is loaded, and for as long as comments can be scored."""

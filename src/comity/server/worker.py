@@ -37,7 +37,7 @@ class Worker:
         forgetting = asyncio.create_task(self._keep_forgetting())
         yield
         forgetting.cancel()
-        await self.intake.settle(timeout_s=None)
+        await self.intake.close()
         self.database.close()
 
     def admit(

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from comity.server.errors import NotFoundError, StorageError
+from comity.server.errors import NotFoundError, StorageError, log_failure
 from comity.server.learning import schedule
 from comity.server.learning.promotion import learn
 from comity.server.storage import communities
@@ -25,7 +25,21 @@ def main(folder: Path) -> None:
         if not due:
             return
         with suppress(NotFoundError):  # It was deleted meanwhile.
-            log.info("%s: %s", due[0].name, learn(database, due[0].id))
+            _learn_or_give_up(database, due[0])
+
+
+def _learn_or_give_up(database: Database, community: communities.Community) -> None:
+    """One community's failing fit must not keep the others waiting behind it."""
+    try:
+        log.info("%s: %s", community.name, learn(database, community.id))
+    except (NotFoundError, StorageError):
+        raise
+    except Exception as error:
+        log_failure(log, error, f"learning for {community.name}")
+        with database.write() as sql:
+            state = communities.state(sql, community.id)
+            note = "Learning failed. The server's log says where."
+            schedule.done(sql, community.id, state["sequence"], state["learning_asked_at"], note)
 
 
 if __name__ == "__main__":
@@ -33,7 +47,7 @@ if __name__ == "__main__":
     log.setLevel(logging.INFO)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server hears Ctrl-C too, and ends this.
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(19)
     try:
         main(Path(sys.argv[1]))
     except StorageError as error:

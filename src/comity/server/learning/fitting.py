@@ -12,8 +12,9 @@ from comity.server.storage.versions import Fitted
 
 # Chosen on the dev splits of the five English targets.
 _ORDINARY_WEIGHT = 0.5
-_THRESHOLD = 0.4
-_CAUTION = 0.4
+_THRESHOLDS = (0.35, 0.5)  # A queue is rich in abuse, which would pull the threshold further up.
+_APPROVAL_WEIGHT = 0.4
+_CLEAR_GAIN = 1.0  # in standard errors; with many fits, some would win by chance alone
 _ORDINARY_SLACK = 0.02  # How much more of the ordinary comments a candidate may flag.
 _FEWEST, _FEWEST_OF_A_KIND = 20, 5
 
@@ -40,37 +41,38 @@ def fit(built_in: Model, evidence: Evidence, rival: Rival, chosen: float | None)
         [*evidence.rejected.tolist(), *[False] * len(ordinary)],
         weights=[*evidence.weights, *[_ORDINARY_WEIGHT] * len(ordinary)],
     )
-    if not outcome.changed:
-        raise NotBetterError("The decisions show no gain yet.")
-    model = model.with_threshold(_THRESHOLD)
-    threshold = chosen or model.threshold
-    scores, ordinary_scores = np.split(outcome.left_out_scores, [count])
-
-    flagged_before = np.mean(outcome.starting_scores[count:] >= (chosen or built_in.threshold))
-    if np.mean(ordinary_scores >= threshold) > flagged_before + _ORDINARY_SLACK:
+    model = model.with_threshold(float(np.clip(model.threshold, *_THRESHOLDS)))
+    flagged = outcome.left_out_scores >= (chosen or model.threshold)
+    flagged_at_first = outcome.starting_scores >= (chosen or built_in.threshold)
+    if flagged[count:].mean() > flagged_at_first[count:].mean() + _ORDINARY_SLACK:
         raise NotBetterError("A new model would have flagged ordinary comments.")
-    caution = chosen or _CAUTION
-    quality = agreement(evidence, scores >= threshold, caution)
-    to_beat = agreement(evidence, rival.scores >= (chosen or rival.threshold), caution)
-    if quality < to_beat:
+
+    weights = _stakes(evidence, chosen or _APPROVAL_WEIGHT)
+    ours, built_ins, rivals = (
+        weights * (flags[:count] == evidence.rejected)
+        for flags in (flagged, flagged_at_first, rival.scores >= (chosen or rival.threshold))
+    )
+    if ours.sum() < rivals.sum() - 1e-9:
         raise NotBetterError(
             f"A new model did worse than {rival.name} on decisions left out of its fit "
-            f"(agreement {quality:.1%} against {to_beat:.1%})."
+            f"(agreement {ours.sum():.1%} against {rivals.sum():.1%})."
         )
-    numbers = [row["number"] for row in evidence.rows]
-    at_first = evidence.built_in_scores >= (chosen or built_in.threshold)
-    baseline = agreement(evidence, at_first, caution)
-    return Fitted(model, dict(zip(numbers, scores.tolist(), strict=True)), quality, baseline)
+    gains = ours - built_ins
+    if not outcome.changed or gains.sum() <= _CLEAR_GAIN * np.linalg.norm(gains):
+        raise NotBetterError("The decisions show no clear gain over the built-in model yet.")
+    numbers = (row["number"] for row in evidence.rows)
+    held_out = dict(zip(numbers, outcome.left_out_scores[:count].tolist(), strict=True))
+    return Fitted(model, held_out, float(ours.sum()), float(built_ins.sum()))
 
 
-def agreement(evidence: Evidence, flagged: NDArray[np.bool_], caution: float) -> float:
-    """The share of decisions that `flagged` gets right, with approvals weighing `caution`.
+def _stakes(evidence: Evidence, approval_weight: float) -> NDArray[np.float64]:
+    """Each decision's share in a model's agreement with moderators.
 
-    Rejections weigh the rest, which is the trade that flagging from a score of `caution` makes.
+    Flagging from a score of t weighs a false alarm as t and a miss as 1 - t, and so does this.
     F1 would mislead here: it needs the harmless comments that never reach a moderator.
     """
-    weights = evidence.weights * np.where(evidence.rejected, 1 - caution, caution)
-    return float(np.average(flagged == evidence.rejected, weights=weights))
+    weights = evidence.weights * np.where(evidence.rejected, 1 - approval_weight, approval_weight)
+    return weights / float(weights.sum())
 
 
 def _check_enough(evidence: Evidence) -> None:
