@@ -74,12 +74,13 @@ class Bench:
         peer.fit(*self.labelled(corpus, rows))
         return auc(test["label"], peer.decision_function(test["text"]))
 
-    def suggested(self, corpus: str) -> float:
-        """The AUC after six rounds of 50 suggestions."""
-        pool, model, rows = self.labelled(corpus)[0], self.model, []
+    def suggested(self, corpus: str, draw: int) -> float:
+        """The AUC after six rounds of 50 suggestions. Each draw has the pool in another order."""
+        texts, labels = (column[draw:] + column[:draw] for column in self.labelled(corpus))
+        model, rows = self.model, []
         for _ in range(6):
-            rows += model.suggest(pool, count=50, skip=[pool[row] for row in rows])
-            model = self.adapted(*self.labelled(corpus, rows))
+            rows += model.suggest(texts, count=50, skip=[texts[row] for row in rows])
+            model = self.adapted([texts[row] for row in rows], [labels[row] for row in rows])
         return self.measure(model, corpus).auc
 
     def _drawn(self, corpus: str, size: int, wrong: bool) -> list[Result]:
@@ -125,20 +126,23 @@ def quality(bench: Bench) -> Iterator[Row]:
     lost = [np.mean([r.f1_lost for r in bench.drawn(name, 1000, False)]) for name in THE_FIVE]
     yield ["Macro-F1 lost to the best threshold, 1,000 labels", f"{np.mean(lost):.3f}", each(lost)]
 
-    curves = np.maximum.accumulate(np.stack(list(aucs.values())))
-    worth = [
-        np.exp(np.interp(bench.suggested(name), curve, np.log(list(aucs))))
-        for name, curve in zip(THE_FIVE, curves.T, strict=True)
-    ]
-    yield [
-        "Random labels that equal 300 suggested ones",
-        f"{np.mean(worth):.0f}",
-        each(worth, ".0f"),
-    ]
+    yield suggestions(bench, aucs)
     for name in ("germeval", "told_br"):
         found = bench.measure(bench.whole(name), name).auc
         yield [f"AUC, {name}, all labels", f"{found:.3f}", f"TF-IDF {bench.tfidf(name):.3f}"]
     draw_chart(start.mean(), {size: found.mean() for size, found in aucs.items()}, peer)
+
+
+def suggestions(bench: Bench, aucs: dict[int, np.ndarray]) -> Row:
+    def worth(found: float, curve: np.ndarray) -> float:
+        return np.exp(np.interp(found, np.maximum.accumulate(curve), np.log(list(aucs))))
+
+    curves = np.stack(list(aucs.values()), axis=1)
+    found = [np.mean([bench.suggested(name, draw) for draw in range(DRAWS)]) for name in THE_FIVE]
+    worths = list(map(worth, found, curves))
+    overall = worth(np.mean(found), curves.mean(axis=0))
+    detail = f"{each(worths, '.0f')}. Their mean AUC, {np.mean(found):.3f}, takes {overall:.0f}"
+    return ["Random labels that equal 300 suggested ones", f"{np.mean(worths):.0f}", detail]
 
 
 def draw_chart(start: float, ours: dict[int, float], tfidf: dict[int, float]) -> None:
