@@ -53,7 +53,7 @@ def test_repeating_a_word_doesnt_add_up(ours):
 
 @pytest.mark.parametrize("word", ["Pineapple", "zorblat"])
 def test_spans_point_at_the_communitys_words(ours, word):
-    text = f"We see you near the bridge, {word}, maybe later."
+    text = f"We walk near the bridge, {word}, maybe later."
     assert [text[span.start : span.end] for span in ours.score(text).spans] == [word]
 
 

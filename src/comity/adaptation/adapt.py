@@ -22,7 +22,7 @@ from comity.scoring.scorer import Probabilities, sigmoid
 # A model for all comers is too sure of itself in any one community; an adapted one is not.
 _PRIOR_SLOPE, _PRIOR_SLOPE_IF_ADAPTED = 0.6, 0.95
 _CALIBRATION_GAIN = 2.0  # in log-likelihood
-_CLEARLY = 2.3  # standard errors: chance gets this far one time in a hundred
+_PROBABLY, _CLEARLY, _BEYOND_DOUBT = 1.6, 2.3, 3.1  # standard errors of an AUC above chance
 # A language needs a fair share of the labels or, given plenty, of the foreign ones: a smaller share
 # may be slang, or a related language misnamed.
 _LANGUAGE_COMMENTS, _PLENTY, _LANGUAGE_SHARE = 20, 300, 0.15
@@ -139,7 +139,9 @@ def _choose_change(
     area_before, errors_before = sample.agreement(rows.start[readable])
     area, errors = sample.agreement(adapted.logits[readable])
     gain = rows.loss(calibrated.logits) - rows.loss(adapted.logits)
-    if gain > 0 and area > area_before and errors > _CLEARLY:
+    # Labels that the starting model finds no sense in may be noise, so they must show more.
+    needed = _CLEARLY if errors_before > _PROBABLY else _BEYOND_DOUBT
+    if gain > 0 and area > area_before and errors > needed:
         return "adapted", adapted
     gain = rows.loss(rows.start) - rows.loss(calibrated.logits)
     if gain > _CALIBRATION_GAIN and errors_before > _CLEARLY:

@@ -40,7 +40,7 @@ def terms_of(tokens: Tokens) -> Tokens:
 
 def term_weights(term_counts: Indices) -> Floats:
     """How much each term counts in comments with so many terms."""
-    return np.sqrt(2 / (term_counts + _PRIOR_TERMS), dtype=np.float32)  # type: ignore[no-any-return]
+    return np.sqrt(2 / (term_counts + _PRIOR_TERMS), dtype=np.float32)
 
 
 def new_word_codes(tokens: Tokens) -> Indices:
@@ -59,7 +59,8 @@ def spelling_rows(table: Floats, grams: Grams) -> Floats:
     """For each word, its n-grams' rows summed and scaled so that long words weigh no more."""
     rows = table[-GRAM_BUCKETS:].take(grams.buckets, axis=0)
     sums = np.add.reduceat(rows, grams.starts, dtype=np.float32)
-    return sums / np.sqrt(grams.counts, dtype=np.float32)[:, None]  # type: ignore[no-any-return]
+    sums /= np.sqrt(grams.counts)[:, None]
+    return sums
 
 
 def term_rows(table: Floats, tokens: Tokens, terms: Indices) -> Floats:
