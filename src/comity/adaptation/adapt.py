@@ -124,7 +124,9 @@ def _choose_start(
 def _check_not_inverted(sample: Sample, logits: NDArray[np.floating], languages: list[str]) -> None:
     readable = np.isin(sample.languages, languages)
     area, errors = sample.where(readable).agreement(logits[readable])
-    if area < 0.35 and errors < -_CLEARLY:
+    # Among flagged comments alone the order may be reversed, while most labels still agree.
+    agreeing = ((logits > 0) == sample.abusive)[readable]
+    if area < 0.35 and errors < -_CLEARLY and agreeing.mean() < 0.6:
         raise InputError(
             "The labels look inverted: the comments marked harmless read as the abusive ones "
             f"(AUC {area:.2f}). 1 means abusive; name any other such label with --positive."

@@ -113,7 +113,7 @@ class LinearHead:
         starts = np.minimum(starts, tokens.bounds[owners + 1] - size)
         stretches = tokens.stretches(starts, np.full(len(starts), size))
         logits = self._floored_logits(stretches, self.network.read(stretches, features=True))
-        worst = logits[np.lexsort((-logits[:, 0], owners))[firsts]]
+        worst: Floats = logits[np.lexsort((-logits[:, 0], owners))[firsts]]
         # The more stretches there are, the likelier that one looks bad by chance.
         worst[:, 0] -= np.minimum(_MARGIN_PER_LOG_STRETCH * np.log(counts), _MOST_MARGIN)
         return worst
