@@ -106,7 +106,10 @@ def test_labels_on_flagged_comments_alone_dont_flag_ordinary_traffic(built_in, c
     texts = np.array(rude + community.holding(["you fucking bastard"], 25))
     queued = built_in.score_many(texts.tolist()).scores >= built_in.threshold / 2
     model = built_in.adapt(texts[queued].tolist(), (np.arange(225) < 200)[queued])
-    assert model.score_many(community.plain(300, seed=5)).flagged.mean() < 0.02
+    ordinary = community.plain(300, seed=5)
+    mild = built_in.score_many(ordinary).scores < 0.04
+    assert mild.any()
+    assert not model.score_many(ordinary).flagged[mild].any()
 
 
 @pytest.mark.parametrize(

@@ -65,17 +65,19 @@ def adapt(
     if languages != start.languages:
         change, blend = "adapted", fit.blend
 
-    contents, words = start.contents, []
+    contents, words, threshold = start.contents, [], start.threshold
+    if change != "none" or aim:
+        threshold = _threshold(sample, rows, blend, aim, change)
     if change != "none" or decisions.classes:
         correction = features.fold(features.weighted(fit.coefficients[:, -1:], blend.shares))
-        head = heads.scored_by(start, sample, correction, blend) if change != "none" else start.head
+        head = start.head
+        if change != "none":
+            head = heads.scored_by(start, sample, correction, blend, threshold)
         if decisions.classes:
             head = heads.with_classes(head, decisions, sample, features, weights, fit.penalty)
         contents = start.with_head(head, languages, sample.fingerprints)
         words = heads.telling_words(start, sample, correction)
-    threshold = start.threshold
     if change != "none" or aim:
-        threshold = _threshold(sample, rows, blend, aim, change)
         contents = Contents({**contents.settings, "threshold": threshold}, contents.files)
         change = "threshold" if change == "none" else change
 

@@ -3,21 +3,25 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import logit
 
 from comity.adaptation.decisions import Decisions
 from comity.adaptation.features import Features
 from comity.adaptation.fitting import Blend, fit_classes
 from comity.adaptation.sample import Sample
 from comity.adaptation.start import ANY_LENGTH, NO_FLOOR, Start
-from comity.scoring.head import LinearHead, Weights
+from comity.scoring.head import MAX_LOGIT, LinearHead, Weights
 from comity.text.tokens import Floats
 
 _ALWAYS_WHOLE_WORDS, _STRETCH_WORDS = 48, (8, 30)
+_REACH_BELOW_FLOOR = 2.0  # A comment this many logits milder than all labelled is never flagged.
 _WORDS_SHOWN = 15
 _LEAST_SHIFT = 0.05
 
 
-def scored_by(start: Start, sample: Sample, correction: Weights, blend: Blend) -> LinearHead:
+def scored_by(
+    start: Start, sample: Sample, correction: Weights, blend: Blend, threshold: float
+) -> LinearHead:
     """The starting head, with its logit of abuse calibrated and corrected."""
     weights = Weights(*(np.array(table, np.float32) for table in start.head.weights))
     for table, change in zip(weights, correction, strict=True):
@@ -28,6 +32,7 @@ def scored_by(start: Start, sample: Sample, correction: Weights, blend: Blend) -
     head = replace(
         old, weights=weights, floor=floor if old.floor == NO_FLOOR else min(floor, old.floor)
     )
+    head = replace(head, ceiling=min(float(logit(threshold)) + _REACH_BELOW_FLOOR, MAX_LOGIT))
     if not blend.shares.any():
         return head
     most = max(_ALWAYS_WHOLE_WORDS, int(np.quantile(lengths, 0.99)))

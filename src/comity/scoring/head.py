@@ -46,6 +46,7 @@ class LinearHead:
     floor: float  # the network's logit for the mildest of the labelled comments
     usual_words: int  # the length of a typical abusive comment
     most_words: int  # a longer comment is unlike those labelled, and is judged by its worst stretch
+    ceiling: float = MAX_LOGIT  # the most that a logit can be just below the floor
 
     @classmethod
     def unpack(cls, network: Network, contents: Contents) -> "LinearHead":
@@ -57,7 +58,8 @@ class LinearHead:
                 raise ValueError(f"{HEAD} doesn't fit the network")
         names = (tuple(settings[key]) for key in ("class_names", "abusive_classes"))
         lengths = int(settings["usual_words"]), int(settings["most_words"])
-        return cls(network, weights, next(names), next(names), float(settings["floor"]), *lengths)
+        floor, ceiling = float(settings["floor"]), float(settings["ceiling"])
+        return cls(network, weights, next(names), next(names), floor, *lengths, ceiling)
 
     def pack(self) -> Contents:
         arrays = {**self.weights._asdict(), "lexicon": self.weights.lexicon.astype(np.float16)}
@@ -100,7 +102,9 @@ class LinearHead:
         Moderators mostly label what was flagged, which says little about milder comments.
         """
         logits = self.logits(tokens, readings)
-        logits[:, 0] += np.minimum(readings.logits[:, 0] - self.floor, 0)
+        depths = readings.logits[:, 0] - self.floor
+        abuse = logits[:, 0]
+        logits[:, 0] = np.where(depths < 0, np.minimum(abuse, self.ceiling) + depths, abuse)
         return logits
 
     def _worst_stretches(self, tokens: Tokens) -> Floats:
