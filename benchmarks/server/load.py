@@ -37,9 +37,8 @@ def run(server: Running, requests: Iterator[bytes], seconds: float, rate: float 
 
     A scheduled request that finds no free connection has its wait counted.
     """
-    before, started = sum(server.process.cpu_times()[:2]), time.perf_counter()
+    before = sum(server.process.cpu_times()[:2])
     result = uvloop.run(_run(server.port, requests, seconds, rate))
-    result.wall_s = time.perf_counter() - started
     result.server_cpu_s = sum(server.process.cpu_times()[:2]) - before
     if failed := {status for status in result.statuses if status not in (200, 400)}:
         raise RuntimeError(f"The server answered {failed}.")  # A 400 is another language.
@@ -50,7 +49,6 @@ async def _run(port: int, requests: Iterator[bytes], seconds: float, rate: float
     result, loop = Result(), asyncio.get_running_loop()
     idle: deque[Any] = deque()  # of connections
     waiting: deque[float] = deque()
-    end = time.perf_counter() + seconds
 
     class Connection(asyncio.Protocol):
         received, since = b"", 0.0
@@ -79,7 +77,9 @@ async def _run(port: int, requests: Iterator[bytes], seconds: float, rate: float
 
     for _ in range(CONNECTIONS):
         idle.append((await loop.create_connection(Connection, "127.0.0.1", port))[1])
+    await asyncio.sleep(0.2)  # Lets the server accept them all before the clock starts.
     started, sent = time.perf_counter(), 0
+    end = started + seconds
     while (now := time.perf_counter()) < end:
         while sent < ((now - started) * rate if rate else CONNECTIONS):
             idle.popleft().send(now) if idle else waiting.append(now)
@@ -88,6 +88,7 @@ async def _run(port: int, requests: Iterator[bytes], seconds: float, rate: float
     async with asyncio.timeout(60):
         while len(idle) < CONNECTIONS:
             await asyncio.sleep(0.001)
+    result.wall_s = time.perf_counter() - started
     for connection in idle:
         connection.transport.close()
     return result

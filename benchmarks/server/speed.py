@@ -40,7 +40,7 @@ def measure(options: Namespace) -> Iterator[harness.Row]:
             while not swapped and time.monotonic() < deadline:
                 with database.read() as sql:  # Read first, so that the load goes on past the swap.
                     swapped = communities.get(sql, id).live_version > 0
-                during.seconds += load.run(server, requests, 1, half).seconds
+                during.seconds += load.run(server, requests, 2, half).seconds
             note = "" if swapped else " (the fit didn't finish)"
             yield "The same while a model is fitted and swapped in", _latency(during) + note
 

@@ -20,7 +20,7 @@ LOCAL_INSULT = "he is such a zorblax"
 EVERYDAY = [
     f"{start} {end}"
     for start in ("see you at", "we liked", "where is", "I walked past", "thanks for", "she drew")
-    for end in ("the station", "the harbour", "the old mill", "your garden", "the concert")
+    for end in ("the station", "the harbour", "the old mill", "the library", "the concert")
 ]
 
 

@@ -47,7 +47,7 @@ if __name__ == "__main__":
     log.setLevel(logging.INFO)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server hears Ctrl-C too, and ends this.
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(10)  # Any lower, and a busy server would starve it.
     try:
         main(Path(sys.argv[1]))
     except StorageError as error:

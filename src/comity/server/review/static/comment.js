@@ -21,8 +21,9 @@ export function highlighted(text, spans = []) {
 
 export const badge = (kind, words = kind) => element("span", { class: `badge ${kind}` }, words);
 
+/** Rounded down, so that a score just under the threshold doesn't seem to reach it. */
 export const scoreOf = (score) =>
-  score !== null && element("span", { class: "score" }, `Score ${score.toFixed(2)}`);
+  score !== null && element("span", { class: "score" }, `Score ${(Math.floor(score * 100) / 100).toFixed(2)}`);
 
 export const idOf = ({ id }) => id && element("bdi", { class: "id" }, id);
 
