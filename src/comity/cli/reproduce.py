@@ -47,5 +47,5 @@ def reproduce(
     if as_json:
         print_json(report.to_dict(results, inspection))
     else:
-        print_table(*report.results_table(results))
+        print_table(*report.summary_table(results))
     echo(inert(f"Wrote {out / run.REPORT}."), err=True)

@@ -69,6 +69,13 @@ def results_table(results: Results) -> Table:
     return f"Results of {count} seed{'s' * (count > 1)}", header, rows
 
 
+def summary_table(results: Results) -> Table:
+    """The columns that fit a terminal."""
+    title, header, rows = results_table(results)
+    columns = [header.index(name) for name in ("Method", "Paper", "Weighted F1", "Cost")]
+    return title, [header[at] for at in columns], [[row[at] for at in columns] for row in rows]
+
+
 def to_dict(results: Results, inspection: Inspection) -> dict[str, Any]:
     methods = [
         {
