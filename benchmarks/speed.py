@@ -1,4 +1,4 @@
-"""Speed on one thread beside the peers, in one run; then start-up, size, and other kinds of text."""
+"""Speed on one thread beside the peers, in one run; then other kinds of text, and start-up."""
 
 import os
 import random

@@ -10,7 +10,7 @@ from comity.text.tokenizer import _CHUNK
 
 tokenizer = comity.load().network.tokenizer
 FRAGMENTS = [
-    *"a i u o t 1 0 @ $ # * ! . ' \" < > [ ] & ; _ - / İ ß 😀 你 я".split(),
+    *"aiuot10@$#*!.'\"<>[]&;_-/İß😀你я",
     *[" ", " ", "  ", "\n", "\u200b", "\u0301", "\ud800", "\x00", "\u00a0", "\ufdfa"],
     *["idiot", "you", "<b>", '<a href="x y">', "&amp;", "&#105;", "&nbsp;", "http://", ".com"],
 ]

@@ -66,7 +66,7 @@ class Lexicon:
 
     def counts(self, weights: Floats) -> Floats:
         """For each feature, the total weight of the comments that have it."""
-        return self.parts.sign().T @ (self.terms.sign().T @ weights)  # type: ignore[no-any-return]
+        return self.parts.sign().T @ (self.terms.sign().T @ weights)
 
     def telling(self, targets: Floats, weights: Floats) -> Floats:
         """[features, columns]: naive Bayes' view of how well each feature tells the targets."""
@@ -76,7 +76,7 @@ class Lexicon:
         ratios = np.log(
             (self.counts(abusive) / totals[0] + prior) / (self.counts(harmless) / totals[1] + prior)
         )
-        return np.maximum(ratios, -_HARMLESS_EVIDENCE * ratios)  # type: ignore[no-any-return]
+        return np.maximum(ratios, -_HARMLESS_EVIDENCE * ratios)
 
 
 class Features:
@@ -124,7 +124,7 @@ class Features:
 
         Each column rests on the rows that have weight there, so a fold stays unseen.
         """
-        return np.square(self.lexicon.telling(targets, weights) + 0.5, dtype=np.float32)  # type: ignore[no-any-return]
+        return np.square(self.lexicon.telling(targets, weights) + 0.5, dtype=np.float32)
 
     def penalties(self, leeway: Floats, penalty: float) -> Floats:
         dense = np.full((self._split, leeway.shape[1]), penalty, np.float32)
@@ -136,7 +136,7 @@ class Features:
         lexicon = self.lexicon.terms @ self.lexicon.parts
         dense = self.dense.copy()
         dense[:, 2:] *= readings_weight
-        return dense @ dense.T + (lexicon @ lexicon.T).toarray()  # type: ignore[no-any-return]
+        return dense @ dense.T + (lexicon @ lexicon.T).toarray()
 
     def corrections(self, coefficients: Floats) -> Floats:
         """[rows, columns, 2]: what the readings and what the lexicon add to each logit."""
@@ -166,13 +166,13 @@ class Features:
         return Weights(bias, readings, table)
 
     def _lexicon_times(self, coefficients: Floats) -> Floats:
-        return self.lexicon.terms @ (self.lexicon.parts @ coefficients[self._split :])  # type: ignore[no-any-return]
+        return self.lexicon.terms @ (self.lexicon.parts @ coefficients[self._split :])
 
 
 def _vector_weights(vectors: Floats, ranks: Indices) -> Floats:
     """What brings each word's vector to a length that grows with the word's rarity."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) + 1e-6
-    return (np.log(ranks + 2, dtype=np.float32) / 10 / lengths)[:, None]  # type: ignore[no-any-return]
+    return (np.log(ranks + 2, dtype=np.float32) / 10 / lengths)[:, None]
 
 
 def _renumber(values: Indices) -> tuple[Indices, Indices]:

@@ -90,8 +90,8 @@ def solve(
 
 
 def log_losses(logits: Floats, targets: Floats) -> Floats:
-    return np.logaddexp(0, logits) - targets * logits  # type: ignore[no-any-return]
+    return np.logaddexp(0, logits) - targets * logits
 
 
 def _dot(left: Floats, right: Floats) -> Floats:
-    return np.einsum("ij,ij->j", left, right)  # type: ignore[no-any-return]
+    return np.einsum("ij,ij->j", left, right)

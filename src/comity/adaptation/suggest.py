@@ -45,7 +45,7 @@ def suggest(contents: Contents, texts: Sequence[str], count: int, skip: Sequence
         start.network, sample.tokens, sample.readings, np.zeros(len(sample), np.float32)
     )
     picks = _pick(features.kernel(_READINGS_WEIGHT), doubts[chosen], candidates[chosen], count)
-    return places[sample.places[picks] - len(skip)].tolist()  # type: ignore[no-any-return]
+    return places[sample.places[picks] - len(skip)].tolist()
 
 
 def _doubts(start: Start, sample: Sample) -> Floats:

@@ -44,7 +44,7 @@ def read_parquet(stream: IO[bytes], source: Source) -> Table:
 def _values(column: pa.Array) -> list[Any]:
     if getattr(column.type, "unit", None) == "ns":  # Python's times stop at microseconds.
         column = column.cast(pa.string())
-    return column.to_pylist()  # type: ignore[no-any-return]
+    return column.to_pylist()
 
 
 def write_parquet(

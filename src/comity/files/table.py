@@ -122,7 +122,7 @@ def plain(values: NDArray[Any]) -> list[Any]:
     if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
         values = values.astype(object)
         values[missing] = None
-    return values.tolist()  # type: ignore[no-any-return]
+    return values.tolist()
 
 
 def cell_text(value: Any) -> str:

@@ -68,7 +68,7 @@ class AbuseClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The likeliest abusive class of a flagged comment, and harmless class of any other."""
         verdicts = self._verdicts(X)
         allowed = self.abusive_ == verdicts.flagged[:, None]
-        return self.classes_[np.where(allowed, self._shares(verdicts), -1).argmax(axis=1)]  # type: ignore[no-any-return]
+        return self.classes_[np.where(allowed, self._shares(verdicts), -1).argmax(axis=1)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -96,4 +96,4 @@ def _comments(X: Any) -> list[str]:
     cells = np.asarray(X, dtype=object)
     if cells.ndim == 0 or cells.size != len(cells):
         raise InputError("X must be a list, series or single column of comments.")
-    return cells.ravel().tolist()  # type: ignore[no-any-return]
+    return cells.ravel().tolist()

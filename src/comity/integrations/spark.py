@@ -36,7 +36,7 @@ def with_verdicts(
         for batch in batches:
             yield _verdicts(shared.value, batch)
 
-    score = functions.arrow_udf(verdicts, _schema(model))  # type: ignore[call-overload]
+    score = functions.arrow_udf(verdicts, _schema(model))  # type: ignore[attr-defined]
     column = frame[text] if isinstance(text, str) else text
     return frame.withColumn(output, score(column.cast("string")))
 

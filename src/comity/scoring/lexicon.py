@@ -47,7 +47,7 @@ def new_word_codes(tokens: Tokens) -> Indices:
     """For each of `tokens.new_words`, a number past the vocabulary, the same in any batch."""
     grams = tokens.new_grams
     hashes = np.add.reduceat(grams.buckets, grams.starts, dtype=np.intp) % NEW_WORD_BUCKETS
-    return hashes + len(tokens.vocabulary)  # type: ignore[no-any-return]
+    return hashes + len(tokens.vocabulary)
 
 
 def word_codes(tokens: Tokens, ids: Indices) -> Indices:

@@ -103,7 +103,7 @@ class Network:
 
     def _run(self, outputs: list[str], ids: Indices, new_rows: Floats) -> list[Floats]:
         vectors = self.vectors.rows(ids, new_rows)  # [words, comments, width]
-        return self._session.run(outputs, {"vectors": vectors})  # type: ignore[no-any-return]
+        return self._session.run(outputs, {"vectors": vectors})
 
     def _passages(self, tokens: Tokens) -> tuple[Indices, Indices, Indices]:
         """The comment, start and length of each passage. A long comment's passages overlap."""

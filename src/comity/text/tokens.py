@@ -43,22 +43,26 @@ class Tokens:
 
     def take(self, rows: Indices, *, max_words: int | Indices | None = None) -> "Tokens":
         """The given comments, each cut to its first `max_words` words."""
-        starts = self.bounds[rows]
-        lengths = self.bounds[rows + 1] - starts
-        return self.stretches(
-            starts, lengths if max_words is None else np.minimum(lengths, max_words)
-        )
+        return self.stretches(*self._extents(rows, max_words))
+
+    def places(self, rows: Indices, *, max_words: int | Indices | None = None) -> Indices:
+        """Where in `ids` the words of `take(rows, max_words=max_words)` stand."""
+        return _places(*self._extents(rows, max_words))
 
     def stretches(self, starts: Indices, lengths: Indices) -> "Tokens":
         """Each stretch of `ids` as a comment of its own."""
         bounds = np.concatenate([[0], lengths.cumsum()])
-        places = np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
-        return Tokens(self.ids[places], bounds, self.vocabulary, self.new_words)
+        return Tokens(self.ids[_places(starts, lengths)], bounds, self.vocabulary, self.new_words)
+
+    def _extents(self, rows: Indices, max_words: int | Indices | None) -> tuple[Indices, Indices]:
+        starts = self.bounds[rows]
+        lengths = self.bounds[rows + 1] - starts
+        return starts, lengths if max_words is None else np.minimum(lengths, max_words)
 
     def sums(self, values: Floats) -> Floats:
         """For each comment, the sum of `values`, which has a row for each of `ids`."""
         if len(self.bounds) == 2:
-            return np.add.reduce(values, keepdims=True)  # type: ignore[no-any-return]
+            return np.add.reduce(values, keepdims=True)
         totals = np.zeros((len(self), *values.shape[1:]), np.float32)
         filled = self.lengths.nonzero()[0]
         totals[filled] = np.add.reduceat(values, self.bounds[filled])
@@ -94,4 +98,8 @@ class WordTable:
 def mean_rows(table: Floats, grams: Grams) -> Floats:
     """For each word, the mean of its n-grams' rows in `table`."""
     sums = np.add.reduceat(table.take(grams.buckets, axis=0), grams.starts)
-    return (sums.T / grams.counts.astype(np.float32)).T  # type: ignore[no-any-return]
+    return np.divide(sums.T, grams.counts, dtype=np.float32).T
+
+
+def _places(starts: Indices, lengths: Indices) -> Indices:
+    return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())

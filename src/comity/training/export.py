@@ -12,7 +12,7 @@ from comity.model import Model
 from comity.scoring import network as stored
 from comity.scoring.folder import Contents, pack_arrays
 from comity.scoring.language import ENGLISH, LanguageGuide
-from comity.training.network import MOST_CHANGE, PEAK_SHARE, AbuseNetwork, Architecture
+from comity.training.network import OVERALL_SAY, STRONGEST, WEAKEST, AbuseNetwork, Architecture
 
 _ONNX_GATES = [0, 3, 1, 2]  # PyTorch stacks input, forget, cell, output; ONNX puts output second.
 _TORCH_GATES = [0, 2, 3, 1]
@@ -81,7 +81,7 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
         [_reorder(weight, _ONNX_GATES) for weight in lstm.parameters()]
         for lstm in (network.forward_lstm, network.backward_lstm)
     ]
-    weight, bias = network.head.weight, network.head.bias
+    weight, bias = network.head.weight.data, network.head.bias.data
     if architecture.pooling == "last":
         weight, bias = weight[1:] - weight[:1], bias[1:] - bias[:1]
     constants = {
@@ -115,23 +115,27 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
         constants |= {
             "overall_weight": _array(network.head.overall.weight),
             "overall_bias": _array(network.head.overall.bias),
-            "parts": np.array([1, outputs - 1, 1]),
-            "peak_share": np.array(PEAK_SHARE, np.float32),
-            "most_change": np.array(MOST_CHANGE, np.float32),
+            "handicaps": _array(network.head.handicaps),
+            "attribute_outputs": np.arange(1, outputs),
+            "overall_say": np.array(OVERALL_SAY, np.float32),
+            "weakest_factor": np.array(WEAKEST, np.float32),
+            "strongest_factor": np.array(STRONGEST, np.float32),
         }
-        rest = 1 - PEAK_SHARE
-        overall = ["features", "overall_weight", "overall_bias"]
         nodes += [
             node("ReduceMax", ["at_words"], ["peaks"], axes=[0], keepdims=0),
-            node("Split", ["peaks", "parts"], ["peak", "attributes", "offence"], axis=1),
-            node("Gemm", overall, ["from_overall"], transB=1, alpha=rest, beta=rest),
-            node("Mul", ["peak", "peak_share"], ["from_peak"]),
-            node("Add", ["from_overall", "from_peak"], ["blend"]),
-            node("Div", ["peak", "most_change"], ["weaker"]),
-            node("Mul", ["peak", "most_change"], ["stronger"]),
-            node("Min", ["weaker", "stronger"], ["lowest"]),
-            node("Max", ["weaker", "stronger"], ["highest"]),
-            node("Max", ["blend", "lowest"], ["raised"]),
+            node("Gather", ["peaks", "attribute_outputs"], ["attributes"], axis=1),
+            node("Sub", ["peaks", "handicaps"], ["claims"]),
+            node("ReduceMax", ["claims"], ["peak"], axes=[1]),
+            node("Gemm", ["features", "overall_weight", "overall_bias"], ["overall"], transB=1),
+            node("Mul", ["overall", "overall_say"], ["nudge"]),
+            node("Add", ["peak", "nudge"], ["side"]),
+            node("Abs", ["side"], ["size"]),
+            node("Mul", ["side", "size"], ["square"]),
+            node("Mul", ["square", "weakest_factor"], ["weakest"]),
+            node("Mul", ["side", "strongest_factor"], ["strongest"]),
+            node("Min", ["weakest", "strongest"], ["lowest"]),
+            node("Max", ["weakest", "strongest"], ["highest"]),
+            node("Max", ["overall", "lowest"], ["raised"]),
             node("Min", ["raised", "highest"], ["abuse"]),
             node("Concat", ["abuse", "attributes"], ["logits"], axis=1),
         ]

@@ -222,4 +222,4 @@ def _path(folder: Path | None, epoch: int) -> Path:
 
 def _notes(checkpoint: Path) -> dict[str, str]:
     with safe_open(checkpoint, "pt") as file:
-        return file.metadata()  # type: ignore[no-any-return]
+        return file.metadata()

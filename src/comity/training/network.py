@@ -4,8 +4,8 @@ Two poolings turn the states into a verdict:
 
 - `peak` applies the head at every word and takes the highest logit. Harmless text around an
   insult can't dilute it, and the place of the peak shows where the abuse is. A second reading, of
-  the whole comment, ranks comments better but drifts with length. So it may strengthen or weaken
-  the peak's logit, and never changes its sign.
+  the whole comment, ranks comments better but drifts with length. So the peak decides the side of
+  the threshold, and the second reading the place on that side.
 - `last` applies a two-way softmax to the last state of each direction, as Bleiweiss (2019) does.
 """
 
@@ -19,8 +19,10 @@ from torch import Tensor, nn
 
 from comity.text import GRAM_BUCKETS, Tokens, hash_grams
 
-PEAK_SHARE = 0.25  # of the logit of abuse; the rest is the reading of the whole comment
-MOST_CHANGE = 5.0  # the largest factor between that logit and the peak
+OVERALL_SAY = 0.03  # how much the reading of the whole comment adds to the peak's logit
+# That sum decides the side of the threshold. The final logit has its sign, and a size between
+# WEAKEST times its square and STRONGEST times itself, so only a close call is changed much.
+WEAKEST, STRONGEST = 1 / 15, 20.0
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,15 @@ class States(NamedTuple):
 class Head(nn.Linear):
     """With `peak` pooling, the outputs are abuse, the attributes, and whether a word offends."""
 
+    handicaps: Tensor  # An output's logit, less this, counts as a logit of abuse.
+
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(2 * architecture.cells, 2 + len(architecture.attributes))
         if architecture.pooling == "peak":
             self.overall = nn.Linear(4 * architecture.cells, 1)
+            # So a clear attack on a group is always flagged, and no other attribute is enough.
+            others = [0.7 if name == "identity_attack" else 1e4 for name in architecture.attributes]
+            self.register_buffer("handicaps", torch.tensor([0, *others, 1e4]), persistent=False)
 
 
 class AbuseNetwork(nn.Module):
@@ -93,13 +100,18 @@ class AbuseNetwork(nn.Module):
     def logits(self, states: States, head: Any) -> Tensor:
         """Pool `states` through `head`, which has the shape of the network's own."""
         if self.architecture.pooling == "peak":
-            peak, attributes = states.peak(head(states.values))[:, :-1].tensor_split([1], dim=1)
-            blend = PEAK_SHARE * peak + (1 - PEAK_SHARE) * head.overall(states.features())
-            weaker, stronger = peak / MOST_CHANGE, peak * MOST_CHANGE
-            abuse = blend.clamp(weaker.minimum(stronger), weaker.maximum(stronger))
-            return torch.cat([abuse, attributes], dim=1)
+            peaks = states.peak(head(states.values))
+            peak = (peaks - head.handicaps).amax(dim=1, keepdim=True)
+            overall = head.overall(states.features())
+            side = peak + OVERALL_SAY * overall
+            if self.training:  # The bounds would pass on little gradient, so the two take turns.
+                abuse = torch.where(torch.rand_like(side) < 0.5, side, overall)
+            else:
+                weakest, strongest = side * side.abs() * WEAKEST, side * STRONGEST
+                abuse = overall.clamp(weakest.minimum(strongest), weakest.maximum(strongest))
+            return torch.cat([abuse, peaks[:, 1:-1]], dim=1)
         harmless, abusive = head(states.last()).chunk(2, dim=1)
-        return abusive - harmless  # type: ignore[no-any-return]  # the softmax, as one logit
+        return abusive - harmless  # the softmax, as one logit
 
     def vectors(self, tokens: Tokens) -> Tensor:
         """[len(tokens.ids), width]"""
@@ -121,7 +133,7 @@ class AbuseNetwork(nn.Module):
         if self.grams is None or not words:
             return self.head.weight.new_zeros(len(words), self.architecture.width)
         grams = hash_grams(words)
-        return self.grams(self._tensor(grams.buckets), self._tensor(grams.starts))  # type: ignore[no-any-return]
+        return self.grams(self._tensor(grams.buckets), self._tensor(grams.starts))
 
     def states(self, vectors: Tensor, lengths: np.ndarray) -> States:
         """Run both LSTMs over comments that lie end to end in `vectors`. None may be empty.

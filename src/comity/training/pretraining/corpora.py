@@ -102,7 +102,7 @@ def _teacher_scores(table: pa.Table, texts: list[str], cache: Path) -> Floats:
     logits = np.full((len(texts), len(_TEACHER_COLUMNS)), np.nan, np.float32)
     if set(_TEACHER_COLUMNS) <= set(table.column_names):
         logits[:] = np.stack([np.array(table[name]) for name in _TEACHER_COLUMNS], axis=1)
-    missing = np.isnan(logits).any(axis=1).nonzero()[0]
+    missing = np.flatnonzero(np.isnan(logits).any(axis=1))
     if len(missing):
         logits[missing] = teachers.cached(teachers.toxicity, [texts[row] for row in missing], cache)
     return sigmoid(logits).astype(np.float32)

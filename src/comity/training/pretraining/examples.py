@@ -15,7 +15,9 @@ SCORE, SEVERE, OBSCENE, THREAT, INSULT, IDENTITY, OVERALL = range(7)
 # These only shape its pooled features.
 TEACHER, GENERAL, HATE, OWN_LABEL = range(7, 11)
 _FRIENDLY_SWEARING = 0.25  # below the threshold, yet above clean text: some communities object
-_REPEATS = {"dynahate": 2}  # It was written to defeat classifiers that go by single words.
+# dynahate was written to defeat classifiers that go by single words. wikipedia is the one large
+# corpus of ordinary discussion, and the one where the teacher is at its best.
+_REPEATS = {"dynahate": 1.5, "wikipedia": 1.5}
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def of_crops(corpus: Corpus, comments: Examples, share: float) -> Examples:
         targets[:, column] = np.where(undecided, np.nan, own + pull * (parent - own))
     targets[:, OVERALL] = 0.6 * targets[:, SCORE] + 0.4 * crops.teacher[:, 0]
     _excuse_swearing(targets)
-    return Examples.of(crops.texts, targets, share)
+    return Examples.of(crops.texts, targets, share * _REPEATS.get(corpus.name, 1))
 
 
 def of_contrasts(contrasts: Sequence[Contrast], share: float) -> Examples:
@@ -111,7 +113,7 @@ def _from_teacher(teacher: Floats) -> Floats:
 def _aimed(teacher: Floats) -> Floats:
     """The teacher's toxicity, less what a mere mention of a group may have added to it."""
     rude = teacher[:, [OBSCENE, THREAT, INSULT]].max(axis=1)
-    return np.minimum(teacher[:, 0], 0.3 + 2 * rude)  # type: ignore[no-any-return]
+    return np.minimum(teacher[:, 0], 0.3 + 2 * rude)
 
 
 def _excuse_swearing(targets: Floats) -> None:

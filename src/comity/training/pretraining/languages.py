@@ -1,8 +1,5 @@
 """Building the language guide from wordfreq's lists of word frequencies."""
 
-from collections import Counter
-from collections.abc import Sequence
-
 import numpy as np
 import wordfreq
 
@@ -23,7 +20,7 @@ def build_guide(english: Tokens) -> LanguageGuide:
     others = [at for at, code in enumerate(codes) if at != own and _is_latin(lists[at])]
 
     vocabulary = english.vocabulary
-    listed = np.array([[words[word] for word in vocabulary] for words in lists])
+    listed = np.array([[words.get(word, 0) for word in vocabulary] for words in lists])
     in_comments = np.bincount(english.ids, minlength=len(vocabulary)) / len(english.ids)
     at_home = np.maximum(listed[own], in_comments[: len(vocabulary)])
     abroad = (listed[others].mean(axis=0) + listed[others].max(axis=0) / 3) / 2
@@ -44,22 +41,21 @@ def build_guide(english: Tokens) -> LanguageGuide:
     )
 
 
-def _frequencies(code: str) -> Counter[str]:
-    frequencies: Counter[str] = Counter()
+def _frequencies(code: str) -> dict[str, float]:
+    frequencies: dict[str, float] = {}
     for word, share in list(wordfreq.get_frequency_dict(code, "small").items())[:_LIST_WORDS]:
         if (plain := normalise(word))[:1].isalpha() and " " not in plain:
-            frequencies[plain] += share
+            frequencies[plain] = frequencies.get(plain, 0) + share
     return frequencies
 
 
-def _is_latin(frequencies: Counter[str]) -> bool:
-    return frequencies.most_common(1)[0][0].isascii()
+def _is_latin(frequencies: dict[str, float]) -> bool:
+    return max(frequencies, key=frequencies.__getitem__).isascii()
 
 
-def _gram_shares(frequencies: Counter[str], power: float, buckets: int) -> np.ndarray:
+def _gram_shares(frequencies: dict[str, float], power: float, buckets: int) -> np.ndarray:
     """How likely each bucket is, when a word counts as its frequency to the given power."""
-    words: Sequence[str] = list(frequencies)
-    grams = hash_grams(words)
+    grams = hash_grams(list(frequencies))
     weights = np.repeat(np.array(list(frequencies.values())) ** power, grams.counts)
     totals = np.bincount(grams.buckets % buckets, weights, buckets)
-    return 0.95 * totals / totals.sum() + 0.05 / buckets  # type: ignore[no-any-return]
+    return 0.95 * totals / totals.sum() + 0.05 / buckets

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from sklearn.linear_model import LogisticRegression
 
 from comity.model import Model
 from comity.scoring.network import ATTRIBUTES
@@ -18,16 +17,16 @@ from comity.training.export import to_model
 from comity.training.loop import Schedule, choose_device, fit
 from comity.training.network import AbuseNetwork, Architecture
 from comity.training.pretraining import rewriting, teachers
+from comity.training.pretraining.calibration import calibrate
 from comity.training.pretraining.corpora import HATE_ONLY, Corpus, read_corpora
 from comity.training.pretraining.examples import (
-    SCORE,
     Examples,
     of_comments,
     of_contrasts,
     of_crops,
 )
 from comity.training.pretraining.languages import build_guide
-from comity.training.pretraining.task import GuidedWords, Pretraining, Weights, predict
+from comity.training.pretraining.task import GuidedWords, Pretraining, Weights
 from comity.training.pretraining.templates import contrasts, word_lists
 from comity.training.pretraining.vocabulary import choose_vocabulary, describe
 
@@ -39,16 +38,18 @@ _COMPONENTS = 128
 class Recipe:
     """The defaults make the built-in model."""
 
-    epochs: int = 10
+    epochs: int = 8
     seed: int = 0
     vocabulary_size: int = 45_000
-    architecture: Architecture = field(default_factory=lambda: Architecture(attributes=ATTRIBUTES))
+    architecture: Architecture = field(
+        default_factory=lambda: Architecture(attributes=ATTRIBUTES, dropout=0.2)
+    )
     weights: Weights = field(default_factory=Weights)
     learning_rate: float = 8e-3
-    weight_decay: float = 0.03
-    crop_share: float = 0.4  # of the crops, in each epoch
+    weight_decay: float = 0.12
+    crop_share: float = 0.3  # of the crops, in each epoch
     contrast_fillings: int = 60  # of each model-written sentence
-    contrast_share: float = 0.4
+    contrast_share: float = 0.35
 
 
 def pretrain(
@@ -74,7 +75,7 @@ def pretrain(
         seed=recipe.seed,
     )
     fit(task.to(where), task, schedule, checkpoints=work / "checkpoints", title="Pretraining")
-    calibrate(task.network, *_dev(corpora, Tokenizer(sample.vocabulary), natural=True))
+    calibrate(task, *_dev(corpora, Tokenizer(sample.vocabulary), natural=True))
     return to_model(task.network, build_guide(sample))
 
 
@@ -121,6 +122,7 @@ def _examples(corpora: Sequence[Corpus], recipe: Recipe) -> Examples:
             comments,
             *crops,
             written,
+            rewriting.with_decoys(comments, written, rng, share=0.5),
             rewriting.with_other_groups(comments, rng, share=0.4),
             rewriting.roughened(comments, rng, len(comments.texts) // 3, share=0.2),
             rewriting.roughened(written, rng, len(written.texts) // 3, share=0.15),
@@ -134,7 +136,7 @@ def _components(embeddings: np.ndarray, count: int) -> torch.Tensor:
     centred -= centred.mean(dim=0)
     directions = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1)[:, :count]
     components = centred @ directions
-    return components / components.std()  # type: ignore[no-any-return]
+    return components / components.std()
 
 
 def _offending_words(corpora: Sequence[Corpus], tokenizer: Tokenizer, tokens: Tokens) -> Floats:
@@ -165,20 +167,3 @@ def _dev(
     rows = (kept & drawn if natural and drawn.any() else kept).nonzero()[0]
     labels = np.concatenate([split.labels for split in splits])
     return tokens.take(rows, max_words=1024), labels[rows]
-
-
-@torch.no_grad()
-def calibrate(network: AbuseNetwork, tokens: Tokens, labels: Floats) -> None:
-    """Platt scaling of both readings on dev comments, folded into the head.
-
-    The peak is scaled but not shifted: where its sign changes was learned from every corpus, and
-    one corpus's share of abuse should not move it.
-    """
-    layers = network.head, network.head.overall
-    for layer, logits in zip(layers, predict(network, tokens).T, strict=True):
-        platt = LogisticRegression(fit_intercept=layer is not network.head)
-        platt.fit(logits[:, None], labels)
-        scale, shift = max(platt.coef_.item(), 0.1), np.sum(platt.intercept_)
-        log.info("Calibration: scale %.3f, shift %.3f", scale, shift)
-        layer.weight[SCORE] *= scale
-        layer.bias[SCORE] = layer.bias[SCORE] * scale + shift

@@ -1,10 +1,11 @@
-"""Other wordings of training texts: another group named, or the spelling roughed up."""
+"""Other wordings of training texts: another group named, roughened spelling, or decoy words."""
 
 import random
 import re
+from collections import Counter
 from collections.abc import Callable
 
-from comity.training.pretraining.examples import Examples
+from comity.training.pretraining.examples import SCORE, Examples
 from comity.training.pretraining.templates import fill, word_lists
 
 # These name groups, but more often something else.
@@ -45,6 +46,37 @@ def roughened(examples: Examples, rng: random.Random, count: int, share: float) 
         words = examples.texts[row].split()
         texts.append(" ".join(change(w, rng) if rng.random() < rate else w for w in words))
     return examples.rewritten(rows, texts, share)
+
+
+def with_decoys(
+    comments: Examples, written: Examples, rng: random.Random, share: float
+) -> Examples:
+    """Harmless texts that hold an everyday word or two of an abusive contrast sentence.
+
+    Without them, "bus" would be blamed for "I hope a bus hits you".
+    """
+    scores = comments.targets[:, SCORE]
+    seen: Counter[str] = Counter()
+    blame: Counter[str] = Counter()
+    for text, score in zip(comments.texts, scores.tolist(), strict=True):
+        distinct = set(text.lower().split())
+        seen.update(distinct)
+        if score > 0.5:
+            blame.update(distinct)
+    everyday = {word for word, count in seen.items() if count > 4 and blame[word] < 0.55 * count}
+    hosts = [row for row in (scores < 0.03).nonzero()[0].tolist() if len(comments.texts[row]) < 120]
+    rows, texts = [], []
+    for row in (written.targets[:, SCORE] > 0.5).nonzero()[0].tolist() if hosts else []:
+        words = written.texts[row].split()
+        rarest = sorted(range(len(words)), key=lambda at: seen[words[at]])[:3]
+        start = max(0, rng.choice(rarest) - rng.randrange(2))
+        decoy = words[start : start + rng.choice([1, 2, 2])]
+        if len(words) > 3 and everyday.issuperset(decoy):
+            rows.append(rng.choice(hosts))
+            host = comments.texts[rows[-1]].split()
+            at = rng.randint(0, len(host))
+            texts.append(" ".join([*host[:at], *decoy, *host[at:]]))
+    return comments.rewritten(rows, texts, share)
 
 
 def _slip(word: str, rng: random.Random) -> str:

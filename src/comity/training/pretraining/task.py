@@ -19,17 +19,17 @@ from comity.training.sampler import by_length
 
 _MAX_WORDS = 160
 _ROWS = 512  # Losses are summed and divided by this, so a text weighs the same in any batch.
-_JOINED_WORDS = 120
+_JOINED_WORDS = 200
 
 
 @dataclass(frozen=True)
 class Weights:
     """How much each loss counts."""
 
-    targets: Sequence[float] = (2.0, 0.3, 0.5, 0.7, 0.5, 1.2, 1.5, 0.7, 0.5, 0.5, 0.7)
-    meaning: float = 1.5
+    targets: Sequence[float] = (2.0, 0.3, 0.5, 0.7, 0.5, 1.2, 1.0, 1.5, 0.7, 0.5, 0.7)
+    meaning: float = 2.0
     offence: float = 0.4
-    steadiness: float = 12.0
+    steadiness: float = 26.0
 
 
 class GuidedWords(nn.Module):
@@ -52,7 +52,10 @@ class GuidedWords(nn.Module):
         embeddings = self.embeddings[ids]
         # The factors set how fast each part moves under Adam.
         start = 0.3 * embeddings[:, : self.own.embedding_dim]
-        return start + 0.3 * self.view(embeddings) + 0.5 * self.own(ids)  # type: ignore[no-any-return]
+        own = self.own(ids)
+        # Often going without its own part keeps a word from memorising the texts that it is in.
+        own = own * nn.functional.dropout(own.new_ones(len(ids), 1), 0.3, self.training)
+        return start + 0.3 * self.view(embeddings) + 0.3 * own
 
 
 class Pretraining(nn.Module):
@@ -76,7 +79,7 @@ class Pretraining(nn.Module):
         self.side_heads = nn.Linear(features, OWN_LABEL - TEACHER + 1 + int(examples.corpora.max()))
         self.meaning_head = nn.Linear(features, meanings.shape[1])
         self._examples, self._tokens, self._meanings = examples, tokens, meanings
-        self._offends = Tokens(offends, tokens.bounds, (), [])  # type: ignore[arg-type]
+        self._offends = offends
         self._dev, self._weights = dev, weights
         self._punctuation = [at for at, word in enumerate(network.vocabulary) if word in ".,!?"]
         self._lengths = np.minimum(tokens.lengths, _MAX_WORDS)
@@ -113,20 +116,20 @@ class Pretraining(nn.Module):
 
     def measure(self) -> Record:
         tokens, labels = self._dev
-        logits = predict(self.network, tokens).mean(axis=1)
+        logits = predict(self.network, tokens)[:, :2].mean(axis=1)
         loss = cross_entropy(torch.from_numpy(logits), torch.from_numpy(labels))
         return {"dev_loss": loss.item(), "dev_auc": auc(labels, logits)}
 
     def _meaning_loss(self, batch: Indices, features: Tensor) -> Tensor:
         rows = self._examples.meanings[batch]
         guessed = self.meaning_head(features[self._tensor(rows >= 0)])
-        return (guessed - self._meanings[rows[rows >= 0]].to(guessed)).square().mean(dim=1).sum()  # type: ignore[no-any-return]
+        return (guessed - self._meanings[rows[rows >= 0]].to(guessed)).square().mean(dim=1).sum()
 
     def _offence_loss(
         self, batch: Indices, states: States, at_words: Tensor, scores: Tensor
     ) -> Tensor:
         """Marked words offend; elsewhere, some word of an abusive text does."""
-        marked = self._tensor(self._offends.take(batch, max_words=_MAX_WORDS).ids)
+        marked = self._tensor(self._offends[self._tokens.places(batch, max_words=_MAX_WORDS)])
         some = _known_loss(states.peak(at_words[..., -1:])[:, 0], scores).sum()
         return _known_loss(states.flat(at_words[..., -1]), marked).sum() + 0.3 * some
 
@@ -138,18 +141,12 @@ class Pretraining(nn.Module):
         count = len(tokens) // 3 // group * group
         if not count:
             return alone.new_zeros(())
-        # Only a text near the threshold can change its verdict, so half are the nearest ones.
-        doubt = alone.detach().abs().cpu().numpy()
-        rows = np.union1d(
-            np.arange(count // 2), count // 2 + doubt[count // 2 :].argsort()[: count - count // 2]
-        )
-        rows = rows[torch.randperm(count).numpy()]
-        chosen = Tokens(np.arange(len(tokens.ids)), tokens.bounds, (), []).take(rows)
-        owners = np.repeat(np.arange(count), chosen.lengths)
-        kept = ~np.isin(tokens.ids[chosen.ids], self._punctuation) | (owners // group % 2 == 0)
-        kept[chosen.bounds[:-1]] = True
-        owners = owners[kept]
-        joined_vectors = vectors.index_select(0, self._tensor(chosen.ids[kept]))
+        rows = _rows_to_join(alone.detach().cpu().numpy(), count)
+        places = tokens.places(rows)
+        owners = np.repeat(np.arange(count), tokens.lengths[rows])
+        punctuated, first = owners // group % 2 == 0, np.diff(owners, prepend=-1) > 0
+        kept = punctuated | first | ~np.isin(tokens.ids[places], self._punctuation)
+        owners, joined_vectors = owners[kept], vectors.index_select(0, self._tensor(places[kept]))
         states = self.network.states(joined_vectors, np.bincount(owners // group))
         at_words = states.flat(self.network.head(states.values)[..., SCORE])
         joined = alone.new_zeros(count).scatter_reduce(
@@ -159,7 +156,7 @@ class Pretraining(nn.Module):
         worst = overall[rows].reshape(-1, group).amax(dim=1).sigmoid()
         whole = _known_loss(self.network.head.overall(states.features())[:, 0], worst).sum()
         # Calm surroundings tend to lower a logit, so a fall counts for more than a rise.
-        gaps = nn.functional.leaky_relu(squashed[1] - squashed[0], 0.7)
+        gaps = nn.functional.leaky_relu(squashed[1] - squashed[0], 0.8)
         return self._weights.steadiness * gaps.square().sum() + whole
 
     def _tensor(self, array: np.ndarray) -> Tensor:
@@ -168,15 +165,26 @@ class Pretraining(nn.Module):
 
 @torch.no_grad()
 def predict(network: AbuseNetwork, tokens: Tokens) -> Floats:
-    """[comments, 2]: the peak's and the overall logit of abuse. No comment may be empty."""
-    logits = np.empty((len(tokens), 2), np.float32)
+    """[comments, 3]: the peak's, the overall and the final logit. No comment may be empty."""
+    logits = np.empty((len(tokens), 3), np.float32)
     rows, rng = np.arange(len(tokens)), np.random.default_rng(0)
     for batch in by_length(rows, tokens.lengths, rng, words=20_000, most_rows=2048):
         part = tokens.take(batch)
         states = network.states(network.vectors(part), part.lengths)
         peak = states.peak(network.head(states.values))[:, :1]
-        logits[batch] = torch.cat([peak, network.head.overall(states.features())], 1).cpu().numpy()
+        overall, final = (
+            network.head.overall(states.features()),
+            network.logits(states, network.head),
+        )
+        logits[batch] = torch.cat([peak, overall, final[:, :1]], dim=1).cpu().numpy()
     return logits
+
+
+def _rows_to_join(logits: Floats, count: int) -> Indices:
+    """Half at random, and half nearest the threshold, since only those can change their verdict."""
+    half = count // 2
+    nearest = half + np.abs(logits[half:]).argsort()[: count - half]
+    return np.union1d(np.arange(half), nearest)[torch.randperm(count).numpy()]
 
 
 def _known_loss(logits: Tensor, targets: Tensor) -> Tensor:

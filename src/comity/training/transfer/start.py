@@ -45,7 +45,7 @@ class ShiftedWords(nn.Module):
         self.shifts = nn.Embedding.from_pretrained(zeros, freeze=False, padding_idx=0)
 
     def forward(self, ids: Tensor) -> Tensor:
-        return self.table[ids] + self.shifts(self.places[ids])  # type: ignore[no-any-return]
+        return self.table[ids] + self.shifts(self.places[ids])
 
 
 @dataclass(frozen=True)
