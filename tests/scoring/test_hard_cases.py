@@ -15,7 +15,7 @@ CALM = (
 @pytest.mark.parametrize(
     "text",
     [
-        "my colleague is gay and keeps bees",
+        "I am a gay man",
         "as a muslim woman I found the talk useful",
         "the documentary covers the genocide and the trials that followed",
         "we drove through Scunthorpe on the way to Essex",
