@@ -29,8 +29,8 @@ def calibrate(task: Pretraining, tokens: Tokens, labels: Floats) -> None:
     """
     head = task.network.head
     for own, side in zip(head.overall.parameters(), task.side_heads.parameters(), strict=True):
-        own *= _OWN_SHARE
-        own += sum(share * side[column - TEACHER] for column, share in _SIDE_SHARES.items())
+        others = sum(share * side[column - TEACHER] for column, share in _SIDE_SHARES.items())
+        own.copy_(own * _OWN_SHARE + others)
     for layer, logits in zip((head, head.overall), predict(task.network, tokens).T, strict=False):
         platt = LogisticRegression(fit_intercept=layer is not head).fit(logits[:, None], labels)
         scale, shift = max(platt.coef_.item(), 0.1), np.sum(platt.intercept_)
@@ -43,4 +43,4 @@ def calibrate(task: Pretraining, tokens: Tokens, labels: Floats) -> None:
     for _ in range(12):
         scores = sigmoid(predict(task.network, tokens)[:, -1])
         step = (scores.mean() - labels.mean()) / (scores * (1 - scores) + 1e-9).mean()
-        head.overall.bias -= float(np.clip(step, -0.5, 0.5))
+        head.overall.bias.sub_(float(np.clip(step, -0.5, 0.5)))
