@@ -24,7 +24,7 @@ _STANDS_FOR = dict(
 _LIKELIEST = str.maketrans({sign: letters[0] for sign, letters in _STANDS_FOR.items()})
 _READABLE = re.compile(f"[a-z'{re.escape(''.join(_STANDS_FOR))}]{{1,30}}")
 _REPEAT = re.compile(r"([^\W\d])\1+")
-_STRETCHED = re.compile(r"([^\W\d])\1(?:\1|.{0,20}([^\W\d])\2)")
+is_stretched = re.compile(r"([^\W\d])\1(?:\1|.{0,20}([^\W\d])\2)").search
 
 
 def likeliest_letters(spelling: str) -> str:
@@ -49,7 +49,7 @@ def with_letters(spelling: str, ranks: Mapping[str, int]) -> str | None:
 
 def unstretched(spelling: str, ranks: Mapping[str, int]) -> str | None:
     """The known word that `spelling` stretches by repeating letters."""
-    if not _STRETCHED.search(spelling):
+    if not is_stretched(spelling):
         return None
     parts = [run[0] for run in islice(re.finditer(r"(.)\1*", spelling), LONGEST_WORD + 1)]
     if len(parts) > LONGEST_WORD:
@@ -66,4 +66,4 @@ def unstretched(spelling: str, ranks: Mapping[str, int]) -> str | None:
 
 def shortened(spelling: str) -> str:
     """`spelling` with no letter more than twice in a row."""
-    return _REPEAT.sub(r"\1\1", spelling) if _STRETCHED.search(spelling) else spelling
+    return _REPEAT.sub(r"\1\1", spelling)

@@ -127,9 +127,10 @@ class WordReader:
             word = disguises.likeliest_letters(word)
         if word.endswith("'s") and word[:-2] in ranks:
             return [word[:-2], "'s"]
-        if known := disguises.unstretched(word, ranks):
-            return [known]
-        word = disguises.shortened(word)
+        if disguises.is_stretched(word):
+            if known := disguises.unstretched(word, ranks):
+                return [known]
+            word = disguises.shortened(word)
         if len(word) < 6:
             return [word]
         # The longer a run, the less likely that a name or a foreign word splits well by chance.
