@@ -58,7 +58,7 @@ def test_a_new_user_scores_adapts_and_serves_by_the_readme(source, tmp_path):
     def pip(*arguments):
         subprocess.run([tools / "pip", "--quiet", *arguments], cwd=tmp_path, check=True)
 
-    address = f"git+{ROOT.as_uri()}"
+    address = f"git+file://localhost{ROOT.as_posix()}"
     if source == "wheel":
         pip("wheel", "--no-deps", ROOT)
         address = next(tmp_path.glob("comity-*.whl")).as_uri()

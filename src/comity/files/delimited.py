@@ -117,6 +117,14 @@ def _records(
     def whole_row(line: str) -> bool:
         return tabs and line.count("\t") == width - 1
 
+    def separate_rows(part: list[str]) -> bool:
+        """Whether these lines are rows with stray quotation marks, not one cell that holds tabs."""
+        first, last = (
+            [cell.isdigit() for cell in line.rstrip("\r\n").split("\t")]
+            for line in (part[0], part[-1])
+        )
+        return first == last and all(map(whole_row, part))
+
     done = 0
     while done < len(lines):
         start = done
@@ -129,7 +137,7 @@ def _records(
         try:
             for cells in reader:
                 end = start + reader.line_num
-                if end > done + 1 and width > 1 and all(map(whole_row, lines[done:end])):
+                if end > done + 1 and width > 1 and separate_rows(lines[done:end]):
                     break
                 yield cells, end
                 done = end
