@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from comity import InputError
-from comity.files import parse_labels
+from comity.files import parse_labels, read_labelled
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,17 @@ def test_positive_names_the_abusive_labels():
     assert parse_labels(["0", "1"], positive=0).tolist() == [1, 0]
     with pytest.raises(InputError, match="No label is 'hat'"):
         parse_labels(["hate", "none"], positive="hat")
+
+
+@pytest.mark.parametrize("heading", ["approved", "Is Published"])
+def test_yes_under_a_harmless_heading_is_not_taken_for_abuse(tmp_path, heading):
+    path = tmp_path / "a.csv"
+    path.write_text(f"text,{heading}\nthanks,1\nidiot,0\n")
+    with pytest.raises(InputError, match="would mean harmless"):
+        read_labelled(path, label_column=heading)
+    assert read_labelled(path, label_column=heading, positive=["0"]).labels.tolist() == [0, 1]
+
+
+def test_excels_separator_line_marks_csv_whatever_the_name(tmp_path):
+    (tmp_path / "export").write_text("sep=;\ntext;label\nthanks;0\n")
+    assert read_labelled(tmp_path / "export").texts == ["thanks"]

@@ -112,7 +112,11 @@ def _sniff(top: bytes, text: str, column: str | None) -> str:
         return "jsonl" if re.match(r"\{[^\n]*\}\s*(\n|$)", text) else "json"
     first = text.partition("\n")[0]
     cells = re.split(r"[,;\t](?! )", first)
-    if column or (len(cells) > 1 and any(names_column(cell, None) for cell in cells)):
+    if (
+        column
+        or first.startswith("sep=")
+        or (len(cells) > 1 and any(names_column(cell, None) for cell in cells))
+    ):
         return "tsv" if "\t" in first else "csv"
     return "lines"
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from comity.errors import InputError
-from comity.files.columns import listed
+from comity.files.columns import fold, listed
 from comity.files.table import cell_text
 
 logger = logging.getLogger(__name__)
@@ -19,6 +19,10 @@ _MEANINGS = {
     **dict.fromkeys(["1", "true", "yes", "y", "toxic", "rejected"], 1),
     **dict.fromkeys(["0", "false", "no", "n", "ok", "approved"], 0),
     **dict.fromkeys(["not toxic", "non-toxic", "non_toxic", "not_toxic", "nontoxic"], 0),
+}
+_HARMLESS_HEADINGS = {
+    *("approved", "accepted", "allowed", "published", "visible", "kept"),
+    *("ok", "safe", "clean", "harmless", "nontoxic", "nottoxic"),
 }
 
 
@@ -55,9 +59,17 @@ def parse_labels(
         raise InputError(
             f"{where(texts.index(unknown[0]))}: can't tell whether the label "
             f"{listed(unknown[:1])} means abusive. The labels are {listed(list(keys))}; "
-            "name the abusive ones with --positive."
+            "name the abusive ones with --positive, and all the rest will count as harmless. "
+            "Remove any undecided rows first."
         )
     return np.array([meanings[keys[text]] for text in texts], np.int64)
+
+
+def yes_means_harmless(column: str, values: Iterable[str]) -> bool:
+    """Whether these are yes and no under a heading such as "approved", which turns them round."""
+    return fold(column).removeprefix("is") in _HARMLESS_HEADINGS and any(
+        _key(value) in ("1", "true", "yes", "y") for value in set(values)
+    )
 
 
 def label_text(value: Any) -> str:

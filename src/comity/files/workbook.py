@@ -40,7 +40,9 @@ def read_workbook(stream: IO[bytes], source: Source, column: str | None) -> Tabl
         first = sheet.start[0] + 1 if sheet.start else 1
         grid = sheet.to_python()
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise source.error(f"this is not a workbook that can be read ({error}).") from None
+        raise source.error(
+            f"this is not a workbook that can be read ({error}). If it is a ZIP archive, unzip it."
+        ) from None
     if not grid:
         raise source.error("it is empty.")
     at = find_header(grid[:HEADER_SEARCH_ROWS], column)
