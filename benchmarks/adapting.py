@@ -2,7 +2,6 @@
 
 import multiprocessing
 import resource
-import time
 from collections.abc import Iterator
 from functools import cache
 from itertools import cycle, islice
@@ -12,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 import comity
-from benchmarks.common import THE_FIVE, parser, print_table, read_split
+from benchmarks.common import THE_FIVE, parser, print_table, read_split, seconds
 from comity.evaluation.metrics import auc, confusion, threshold_sweep
 
 SIZES = (20, 50, 100, 300, 1000)
@@ -192,12 +191,6 @@ def long_comments(bench: Bench) -> Iterator[Row]:
         f"{np.mean(joined):.0%}",
         each(joined, ".0%"),
     ]
-
-
-def seconds(action, *args) -> float:
-    started = time.process_time()
-    action(*args)
-    return time.process_time() - started
 
 
 def adapt_many(model: comity.Model, data: Path) -> tuple[float, float]:

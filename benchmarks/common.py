@@ -1,7 +1,8 @@
-"""The corpora, options and table printing that the benchmarks share."""
+"""The corpora, options, timing and table printing that the benchmarks share."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,3 +31,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    """Processor time, which other programs on the machine disturb less than the clock."""
+    started = time.process_time()
+    work(*arguments)
+    return time.process_time() - started

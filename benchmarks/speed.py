@@ -6,7 +6,6 @@ import statistics
 import string
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -14,18 +13,11 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 import comity
-from benchmarks.common import THE_FIVE, parser, print_table, read_split
+from benchmarks.common import THE_FIVE, parser, print_table, read_split, seconds
 from benchmarks.peers import Peer, ProfanityCheck, ToxicBert, ToxicBertInt8
 from comity.scoring.folder import BUILT_IN
 
 _BERT_COMMENTS = 200
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """Processor time, which other programs on the machine disturb less than the clock."""
-    started = time.process_time()
-    work()
-    return time.process_time() - started
 
 
 def batch_rate(model: comity.Model, texts: list[str], *, cold: bool) -> float:

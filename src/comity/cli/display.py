@@ -1,5 +1,6 @@
 """Printing for people and for programs. Whatever a user wrote stays plain text."""
 
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -43,3 +44,9 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
     return f"{value:,}" if type(value) is int else inert(str(value))
+
+
+def log_progress() -> None:
+    """Show training's figures on standard error as they come."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("comity").setLevel(logging.INFO)

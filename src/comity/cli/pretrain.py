@@ -1,11 +1,11 @@
 """`comity pretrain`"""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from comity.cli.display import log_progress
 from comity.scoring.folder import check_replaceable
 
 
@@ -31,8 +31,7 @@ def pretrain(
     from comity.training.pretraining import recipe
 
     check_replaceable(out)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("comity").setLevel(logging.INFO)
+    log_progress()
     model = recipe.pretrain(
         corpora,
         work or out.resolve().with_name(f"{out.resolve().name}.work"),

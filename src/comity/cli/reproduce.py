@@ -1,13 +1,12 @@
 """`comity reproduce`"""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option, echo
 
 from comity.cli import corpus_options, options
-from comity.cli.display import inert, print_json, print_table
+from comity.cli.display import inert, log_progress, print_json, print_table
 
 
 def reproduce(
@@ -37,8 +36,7 @@ def reproduce(
     from comity.training import transfer
     from comity.training.study import report, run
 
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("comity").setLevel(logging.INFO)
+    log_progress()
     settings = transfer.Options(epochs, batch_size, learning_rate, device=device)
     reading = Reading(text_column, label_column, positive, format, encoding, sheet)
     large, small = read_corpora([source, target], reading)

@@ -1,13 +1,12 @@
 """`comity train`"""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option, echo
 
 from comity.cli import corpus_options, options
-from comity.cli.display import inert, print_json, print_table
+from comity.cli.display import inert, log_progress, print_json, print_table
 
 
 def train(
@@ -77,8 +76,7 @@ def train(
     from comity.scoring.folder import check_replaceable
     from comity.training import transfer
 
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("comity").setLevel(logging.INFO)
+    log_progress()
     operator = operator or ("matching" if source else "target")
     stages = transfer.plan(operator, p=p, fine_tune=fine_tune, weights=weights)
     settings = transfer.Options(epochs, batch_size, learning_rate, seed, device)
