@@ -1,8 +1,8 @@
 """The ASGI application.
 
-Every request passes `Server`, which times it, adds the safety headers and turns errors into JSON.
-Perspective's calls are answered from there directly, as FastAPI's routing would cost as much as
-scoring does. All else goes on to FastAPI.
+Every request passes `Server`, which times it and turns errors into JSON. Perspective's calls and
+native scoring are answered from there directly, as FastAPI's routing would cost more than scoring
+does. All else goes on to FastAPI, and gets the safety headers that a browser needs.
 """
 
 import gc
@@ -22,10 +22,11 @@ from starlette.types import Message, Receive, Scope, Send
 from comity.errors import ComityError
 from comity.server import metrics, operations
 from comity.server.errors import log_failure, status_of
-from comity.server.native import api, docs
+from comity.server.native import api, docs, scoring
 from comity.server.perspective import routes as perspective
 from comity.server.review import comments, models, page, session
-from comity.server.routing import json_response
+from comity.server.routing import invalid, json_response
+from comity.server.storage import versions
 from comity.server.storage.database import Database
 from comity.server.worker import Worker
 
@@ -48,6 +49,7 @@ def create_app() -> "Server":
     """Uvicorn calls this in each worker process."""
     sys.setswitchinterval(0.001)  # How long a busy thread can keep the event loop waiting.
     server = Server(Worker(Database(Path(os.environ[DATA_VARIABLE]))))
+    versions.built_in().score("ready")
     gc.freeze()  # Full collections would otherwise walk every imported module.
     return server
 
@@ -56,6 +58,11 @@ class Server:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._fastapi = _fastapi(worker)
+        self._scoring = {
+            ("POST", route.path): route
+            for route in scoring.router.routes
+            if isinstance(route, scoring.ScoringRoute)
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -69,20 +76,27 @@ class Server:
                 message["headers"] = [*message["headers"], *_SAFETY_HEADERS]
             await send(message)
 
+        scope["worker"], called = self._worker, (scope["method"], scope["path"])
         try:
-            if handler := perspective.handler_for(scope):
+            if handler := perspective.HANDLERS.get(called):
                 route = handler.__name__
                 status, kind, body = await perspective.answer(handler, self._worker, scope, receive)
                 headers = [(b"content-type", kind), (b"content-length", b"%d" % len(body))]
                 await send({"type": "http.response.start", "status": status, "headers": headers})
                 await send({"type": "http.response.body", "body": body})
+            elif native := self._scoring.get(called):
+                route = native.name
+                response = await native.answer(Request(scope, receive))
+                status = response.status_code
+                await response(scope, receive, send)
             else:
                 await self._fastapi(scope, receive, send_safely)
                 route = getattr(scope.get("route"), "name", None) or route
         except ClientDisconnect:
             return None
         except Exception as error:
-            log_failure(log, error, "answering a request")
+            if not isinstance(error, ComityError):
+                log_failure(log, error, "answering a request")
             if not status:
                 await _failed(error)(scope, receive, send_safely)
         metrics.requests(route, status).observe(time.perf_counter() - started)
@@ -101,7 +115,7 @@ def _fastapi(worker: Worker) -> FastAPI:
             [ComityError, HTTPException, RequestValidationError, 500], _answer_error
         ),
     )
-    app.state.worker = worker
+    app.include_router(scoring.router)
     app.include_router(api.router)
     app.include_router(operations.router)
     for module in (docs, page, session, comments, models):
@@ -117,14 +131,13 @@ async def _answer_error(_: Request, error: Exception) -> Response:
 
 def _failed(error: Exception) -> Response:
     status, message, headers = 500, "The server failed. Its log says where.", {}
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        error = invalid(first["loc"][1:] or first["loc"], first["msg"])
     if isinstance(error, ComityError):
         status, message = status_of(error), str(error)
     elif isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, dict(error.headers or {})
-    elif isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"][1:] or first["loc"]))[:200]
-        status, message = 400, f"{place}: {first['msg']}."
     message = message.encode(errors="replace").decode()
     response = json_response({"error": {"code": status, "message": message}}, status)
     response.headers.update(headers)

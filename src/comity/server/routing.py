@@ -1,6 +1,6 @@
 """What every FastAPI route here shares: it checks its caller, and only then reads the body."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -39,9 +39,7 @@ class _ParsedRequest(Request):
         headers = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
         request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
         super().__init__(request.scope, request.receive)
-        self._read, self._parsed = body, parse_json(body)
-        if not isinstance(self._parsed, dict):
-            raise InputError("The body must be a JSON object.")
+        self._read, self._parsed = body, json_object(body)
 
     async def body(self) -> bytes:
         return self._read
@@ -50,12 +48,23 @@ class _ParsedRequest(Request):
         return self._parsed
 
 
+def json_object(body: bytes) -> dict[str, Any]:
+    if not isinstance(parsed := parse_json(body), dict):
+        raise InputError("The body must be a JSON object.")
+    return parsed
+
+
+def invalid(place: Sequence[str | int], cause: str) -> InputError:
+    """One of pydantic's findings as an error of ours."""
+    return InputError(f"{'.'.join(map(str, place))[:200]}: {cause}.")
+
+
 def json_response(value: Any, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
 def worker_of(request: Request) -> Worker:
-    worker: Worker = request.app.state.worker
+    worker: Worker = request.scope["worker"]
     return worker
 
 

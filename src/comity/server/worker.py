@@ -33,7 +33,6 @@ class Worker:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        versions.built_in().score("ready")
         forgetting = asyncio.create_task(self._keep_forgetting())
         yield
         forgetting.cancel()

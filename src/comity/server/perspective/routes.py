@@ -1,7 +1,7 @@
 """Perspective's URLs, answered straight from ASGI."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -25,11 +25,7 @@ Handler = Callable[[Worker, Scope, Receive], Awaitable[Answer]]
 
 _JSON = b"application/json; charset=UTF-8"
 _ANALYZE, _SUGGEST = "/v1alpha1/comments:analyze", "/v1alpha1/comments:suggestscore"
-_PARTS_AT_ONCE = 32  # Enough to score as a batch, and few enough to let other requests in.
-
-
-def handler_for(scope: Scope) -> Handler | None:
-    return _HANDLERS.get((scope["method"], scope["path"]))
+_BYTES_AT_ONCE = 32_000  # Enough to score as a batch, and little enough to let other requests in.
 
 
 async def answer(handler: Handler, worker: Worker, scope: Scope, receive: Receive) -> Answer:
@@ -80,12 +76,20 @@ async def batch(worker: Worker, scope: Scope, receive: Receive) -> Answer:
                 unwritable.append(error)
             return part.id, *_refuse(error)
 
-    # Decisions go one by one, so that of two on the same comment the later one stands.
-    step = 1 if any(part.path == _SUGGEST for part in parts) else _PARTS_AT_ONCE
     answers: list[tuple[bytes, int, bytes]] = []
-    for at in range(0, len(parts), step):
-        answers += await asyncio.gather(*map(one, parts[at : at + step]))
+    for group in _groups(parts):
+        answers += await asyncio.gather(*map(one, group))
     return 200, *multipart.write_parts(answers)
+
+
+def _groups(parts: list[multipart.Part]) -> Iterator[list[multipart.Part]]:
+    """Runs of parts to answer together. A decision ends one, so that the later of two stands."""
+    start = size = 0
+    for end, part in enumerate(parts, 1):
+        size += len(part.body)
+        if size >= _BYTES_AT_ONCE or part.path == _SUGGEST or end == len(parts):
+            yield parts[start:end]
+            start, size = end, 0
 
 
 async def _call(
@@ -103,7 +107,7 @@ def _refuse(error: ComityError) -> tuple[int, bytes]:
     return status, msgspec.json.encode(body)
 
 
-_HANDLERS: dict[tuple[str, str], Handler] = {
+HANDLERS: dict[tuple[str, str], Handler] = {
     ("POST", _ANALYZE): analyze,
     ("POST", _SUGGEST): suggestscore,
     ("POST", "/batch"): batch,

@@ -11,8 +11,8 @@ from comity.errors import InputError
 from comity.server.batcher import sized
 from comity.server.learning import schedule, status
 from comity.server.learning.evidence import unseen_scores
-from comity.server.native.api import describe
 from comity.server.native.schemas import Text
+from comity.server.native.scoring import describe
 from comity.server.review.session import SignedIn, moderators_router
 from comity.server.routing import ThisWorker, json_response
 from comity.server.storage import communities, decisions, versions
