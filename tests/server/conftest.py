@@ -92,6 +92,10 @@ class Server:
             moderators.add(sql, id, name, self._hashed_password)
             return Site(self, id, name, keys.add(sql, id))
 
+    def known_site(self, name, key):
+        with self.sql() as sql:
+            return Site(self, communities.named(sql, name).id, name, key)
+
 
 class Site:
     """A community, with a key and a moderator of the same name."""

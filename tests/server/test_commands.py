@@ -7,6 +7,7 @@ import re
 import pytest
 
 from comity.files import read_labelled
+from comity.server.storage.database import Database
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def test_settings_are_checked_and_kept(run):
     for option, bad in ("--cutoff", "80"), ("--threshold", "nan"), ("--unsupported", "drop"):
         assert option[2:] in run("community", "set", "a", option, bad, fails=True)
     assert settings().items() >= {"threshold": 0.7, "cutoff": 0.8, "learning": False}.items()
-    run("community", "set", "a", "--threshold", "auto")
+    assert re.search("threshold +auto", run("community", "set", "a", "--threshold", "auto"))
     assert settings().items() >= {"threshold": None, "unsupported": "hold"}.items()
 
 
@@ -97,3 +98,19 @@ def test_a_bad_row_imports_nothing(site):
     answer = site.page.post("/review/import?name=a.csv", content="text;label\nhi;0\nbye;maybe\n")
     assert "a.csv, row 3" in answer.json()["error"]["message"]
     assert site.decided() == []
+
+
+def test_an_import_that_fills_the_disk_says_how_far_it_came(run, tmp_path, monkeypatch):
+    def small_disk(database):
+        sql = connect(database)
+        sql.execute("PRAGMA max_page_count = 2000")
+        return sql
+
+    file, connect = tmp_path / "past.csv", Database._connect
+    file.write_text("text,label\n" + "".join(f"comment {n},{n % 2}\n" for n in range(2000)))
+    run("community", "add", "a")
+    with monkeypatch.context() as patch:
+        patch.setattr(Database, "_connect", small_disk)
+        error = run("community", "import", "a", file, fails=True)
+    assert "after 1,000 decisions" in error and "disk is full" in error
+    assert "Recorded 1,000, unchanged 1,000" in run("community", "import", "a", file)

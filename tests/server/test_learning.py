@@ -1,5 +1,6 @@
 """Learning from decisions: promotion, rollback, and what must not be learned."""
 
+import asyncio
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,8 @@ import numpy as np
 import pytest
 
 import comity
+from comity.server import registry
+from comity.server.errors import StorageError
 from comity.server.learning import __main__ as learner
 from comity.server.learning import fitting, schedule
 from comity.server.learning.evidence import Evidence
@@ -115,6 +118,17 @@ def test_a_model_that_is_worse_on_left_out_decisions_is_refused(forum, house_rul
         fitting.fit(comity.load(), evidence, perfect, None)
 
 
+def test_a_version_gives_way_once_the_built_in_model_is_clearly_better(forum, house_rules):
+    forum.decide(house_rules)
+    forum.learn()
+    forum.learn()
+    assert forum.versions()[1] > 0
+    texts = [text for text, _ in house_rules]
+    forum.decide(zip(texts, comity.load().score_many(texts).flagged, strict=True))
+    assert "took its place" in forum.learn()
+    assert forum.versions()[1] == 0 and forum.versions()[0]
+
+
 def test_too_few_or_one_sided_decisions_say_so(forum, house_rules):
     forum.decide(row for row in house_rules if row[1])
     assert "0 approved and 36 rejected" in forum.learn()
@@ -188,13 +202,36 @@ def test_a_failing_fit_doesnt_block_the_learner(forum, house_rules, monkeypatch,
     def fail(*_):
         raise RuntimeError(house_rules[0][0])
 
-    monkeypatch.setattr(fitting, "fit", fail)
     forum.decide(house_rules)
+    forum.learn()
+    forum.delete([house_rules[1][0]])
+    monkeypatch.setattr(fitting, "fit", fail)
     with forum.database.write() as sql:
         schedule.ask(sql, forum.id)
     learner.main(forum.database.folder)
     assert "failed" in forum.read(communities.state)["learning_note"]
+    assert forum.versions() == ([], 0)  # It was fitted on the deleted comment.
     assert "RuntimeError" in caplog.text and house_rules[0][0] not in caplog.text
+
+
+def test_a_version_that_cant_be_read_is_tried_again(forum, house_rules, monkeypatch):
+    def fail(*_):
+        raise StorageError("The disk is away.")
+
+    async def lives():
+        known = registry.Registry(forum.database)
+        with monkeypatch.context() as patch:
+            patch.setattr(versions, "model", fail)
+            meanwhile = await known.live(forum.id)
+        return meanwhile, await known.live(forum.id)
+
+    forum.decide(house_rules)
+    forum.learn()
+    with forum.database.write() as sql:
+        communities.configure(sql, forum.id, {"threshold": 0.7})
+    monkeypatch.setattr(registry, "_RETRY_S", -1)
+    found = [(live.version, live.model.threshold) for live in asyncio.run(lives())]
+    assert found == [(0, 0.7), (1, 0.7)]
 
 
 def test_a_fit_is_due_after_a_burst_or_an_hour(forum, house_rules):

@@ -70,9 +70,11 @@ def test_googles_client_sends_a_batch_with_whole_comments_as_ids(google, site):
 def test_the_later_of_two_decisions_in_a_batch_stands(google, site):
     batch = google.new_batch_http_request()
     for score in (1, 0, 1, 0):
+        batch.add(google.comments().analyze(body=request(RUDE)))
         batch.add(google.comments().suggestscore(body=suggestion(RUDE, {"TOXICITY": score})))
     batch.execute()
     assert [row["decision"] for row in site.decided()] == ["approved"]
+    assert site.queue(0) == []
 
 
 @pytest.mark.parametrize(
@@ -226,6 +228,14 @@ def test_sentence_spans_cover_the_text(site):
 def test_requests_as_clients_write_them(site, body):
     headers = {"X-Goog-Api-Key": site.key}
     assert value(site.server.client(headers).post(f"{ANALYZE}?alt=json", content=body)) < 0.8
+
+
+def test_an_id_that_cant_be_stored_is_refused_and_costs_no_one_else_a_comment(server):
+    ours, theirs = server.site(), server.site()
+    body = json.dumps(request(RUDE) | {"clientToken": "?"}).replace("?", r"\U0000D83D")
+    theirs.analyze(RUDE)
+    assert ours.api.post(ANALYZE, content=body).status_code == 400
+    assert theirs.queue(1)
 
 
 def test_scores_under_the_asked_threshold_are_left_out(site):

@@ -4,11 +4,12 @@ import time
 from pathlib import Path
 from typing import Annotated
 
+from msgspec.structs import asdict
 from typer import Argument, Option, Typer, confirm, echo
 
 from comity.cli import options
 from comity.cli.display import print_json, print_table
-from comity.cli.server_options import DEFAULT_DATA, DataFolder, opened
+from comity.cli.server_options import DEFAULT_DATA, DataFolder, opened, opened_community
 from comity.server.storage import communities, decisions, keys, queue
 
 community = Typer(no_args_is_help=True, help="Manage the server's communities and their models.")
@@ -42,8 +43,6 @@ def list_communities(data: DataFolder = DEFAULT_DATA) -> None:
 @community.command()
 def show(name: str, as_json: options.AsJson = False, data: DataFolder = DEFAULT_DATA) -> None:
     """Show a community's settings and model versions."""
-    from msgspec.structs import asdict
-
     from comity.server.learning import status
 
     with opened(data) as database, database.read() as sql:
@@ -51,7 +50,7 @@ def show(name: str, as_json: options.AsJson = False, data: DataFolder = DEFAULT_
         described = status.describe(sql, found.id, time.time())
     if as_json:
         return print_json({"settings": asdict(found.settings), **described})
-    print_table("Settings", ["", ""], [(k, str(v)) for k, v in asdict(found.settings).items()])
+    _print_settings(found.settings)
     print_table(
         f"Versions (live: {found.live_version or 'the built-in model'})",
         ["Version", "Fitted", "Decisions", "Agreement", "Built-in model's"],
@@ -89,7 +88,7 @@ def set_settings(
     changes = {k: None if v == "auto" else v for k, v in given.items() if v is not None}
     with opened(data) as database, database.write() as sql:
         settings = communities.configure(sql, communities.named(sql, name).id, changes)
-    print_table("Settings", ["", ""], [(k, str(getattr(settings, k))) for k in given])
+    _print_settings(settings)
 
 
 @community.command()
@@ -97,10 +96,8 @@ def learn(name: str, data: DataFolder = DEFAULT_DATA) -> None:
     """Fit a model now. It goes live if it is no worse on decisions left out of the fit."""
     from comity.server.learning import promotion
 
-    with opened(data) as database:
-        with database.read() as sql:
-            id = communities.named(sql, name).id
-        echo(promotion.learn(database, id, asked=True))
+    with opened_community(data, name) as (database, found):
+        echo(promotion.learn(database, found.id, asked=True))
 
 
 @community.command()
@@ -132,12 +129,10 @@ def import_file(
     from comity.files import Source
     from comity.server.transfer import import_decisions
 
-    with opened(data) as database:
-        with database.read() as sql:
-            id = communities.named(sql, name).id
+    with opened_community(data, name) as (database, found):
         done = import_decisions(
             database,
-            id,
+            found.id,
             Source(file, encoding=encoding, sheet=sheet),
             by="import",
             text_column=text_column,
@@ -156,10 +151,8 @@ def export(
     """Write a community's decisions to a file, which `import` and `comity adapt` can read."""
     from comity.server.transfer import export_decisions
 
-    with opened(data) as database:
-        with database.read() as sql:
-            id = communities.named(sql, name).id
-        count = export_decisions(database, id, file)
+    with opened_community(data, name) as (database, found):
+        count = export_decisions(database, found.id, file)
     echo(f"Wrote {count:,} decisions to {file}.", err=True)
 
 
@@ -170,11 +163,16 @@ def delete(
     data: DataFolder = DEFAULT_DATA,
 ) -> None:
     """Erase a community with its comments, models, keys and moderators."""
-    with opened(data) as database:
-        with database.read() as sql:
-            found = communities.named(sql, name)
+    with opened_community(data, name) as (database, found):
         if not yes:
             confirm(f"Erase {found.name} and all its data for good?", abort=True, err=True)
         with database.erase() as sql:
             communities.delete(sql, found.id)
     echo(f"Erased {found.name}.", err=True)
+
+
+def _print_settings(settings: communities.Settings) -> None:
+    """As the options of `set` name them."""
+    words = {"None": "auto", "True": "on", "False": "off"}
+    rows = [(k.replace("_", "-"), words.get(str(v), str(v))) for k, v in asdict(settings).items()]
+    print_table("Settings", ["", ""], rows)

@@ -6,7 +6,13 @@ from typing import Annotated
 from typer import Option, Typer, echo, prompt
 
 from comity.cli.display import print_table
-from comity.cli.server_options import DEFAULT_DATA, CommunityName, DataFolder, opened
+from comity.cli.server_options import (
+    DEFAULT_DATA,
+    CommunityName,
+    DataFolder,
+    opened,
+    opened_community,
+)
 from comity.server.storage import communities, moderators
 
 moderator = Typer(no_args_is_help=True, help="Manage who can sign in to the review page.")
@@ -24,11 +30,11 @@ def add(
     data: DataFolder = DEFAULT_DATA,
 ) -> None:
     """Add a moderator, and print a new password for them."""
-    with opened(data) as database:
+    with opened_community(data, community) as (database, owner):
         secret = _password(choose)
         hashed = moderators.hash_password(secret)
         with database.write() as sql:
-            moderators.add(sql, communities.named(sql, community).id, name, hashed)
+            moderators.add(sql, owner.id, name, hashed)
     _show(f"Added {name}.", secret, choose)
 
 

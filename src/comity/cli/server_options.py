@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 if TYPE_CHECKING:
+    from comity.server.storage.communities import Community
     from comity.server.storage.database import Database
 
 DEFAULT_DATA = Path("comity-data")
@@ -27,3 +28,13 @@ def opened(data: Path, *, create: bool = False) -> Iterator["Database"]:
 
     with closing(Database(data, create=create)) as database:
         yield database
+
+
+@contextmanager
+def opened_community(data: Path, name: str | None) -> Iterator[tuple["Database", "Community"]]:
+    from comity.server.storage import communities
+
+    with opened(data) as database:
+        with database.read() as sql:
+            found = communities.named(sql, name)
+        yield database, found

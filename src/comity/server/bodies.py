@@ -40,8 +40,9 @@ def parse_json(body: bytes, *, lenient: bool = False) -> Any:
             value = msgspec.json.decode(body)
         except msgspec.DecodeError:
             body = _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], body)
-            if lenient:
-                return pyjson5.decode(body.decode("utf-8-sig"), maxdepth=JSON_DEPTH)
+            if lenient:  # Encoding again refuses text that this parser allows and UTF-8 doesn't.
+                loose = pyjson5.decode(body.decode("utf-8-sig"), maxdepth=JSON_DEPTH)
+                body = msgspec.json.encode(loose)
             value = msgspec.json.decode(body)
     except (RecursionError, pyjson5.Json5NestingTooDeep):
         raise InputError(_TOO_DEEP) from None

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,6 +22,8 @@ from comity.server.storage.database import Database
 from comity.server.storage.keys import Key
 
 log = logging.getLogger(__name__)
+
+_RETRY_S = 10.0
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Registry:
         self._keys: dict[bytes, Key] = {}
         self._communities: dict[int, Community] = {}
         self._live: dict[int, Live] = {}
-        self._loading: dict[int, asyncio.Task[Live]] = {}
+        self._loading: dict[int, asyncio.Task[None]] = {}
+        self._retry_at: dict[int, float] = {}  # for those whose live version couldn't be read
 
     def key(self, secret: str | None, *, full: bool = False) -> Key:
         """Check an API key. With `full`, one that is limited to scoring is refused."""
@@ -64,10 +69,11 @@ class Registry:
     async def live(self, community: int) -> Live:
         """The live model. Requests that find it changed wait together for the new one."""
         self.refresh()
-        while (loading := self._loading.get(community)) is not None or community not in self._live:
-            if loading is None:
-                loading = self._loading[community] = asyncio.create_task(self._load(community))
-            await asyncio.shield(loading)
+        if time.monotonic() > self._retry_at.get(community, math.inf):
+            self._reload(community)
+        while community in self._loading or community not in self._live:
+            self.community(community)  # Raises an error if it has been deleted.
+            await asyncio.shield(self._loading.get(community) or self._reload(community))
         return self._live[community]
 
     def loaded(self) -> list[Model]:
@@ -91,22 +97,29 @@ class Registry:
                 if id not in self._communities:
                     self._live.pop(id, None)
                 elif _model_of(before.get(id)) != _model_of(self._communities[id]):
-                    self._loading[id] = asyncio.create_task(self._load(id, self._loading.get(id)))
+                    self._reload(id)
 
-    async def _load(self, community: int, after: "asyncio.Task[Live] | None" = None) -> Live:
+    def _reload(self, community: int) -> "asyncio.Task[None]":
+        self._retry_at.pop(community, None)
+        task = asyncio.create_task(self._load(community, self._loading.get(community)))
+        self._loading[community] = task
+        return task
+
+    async def _load(self, community: int, after: "asyncio.Task[None] | None") -> None:
+        """Scoring goes on with the last model, or the built-in one, until this succeeds."""
         try:
             if after is not None:
                 await asyncio.wait([after])
             self._live[community] = await asyncio.to_thread(self._read, community)
         except (ComityError, KeyError, ValueError) as error:
-            if community not in self._communities:
-                raise NotFoundError("This community has been deleted.") from None
-            log.error("The live model of community %d can't be loaded: %s", community, error)
-            self._live.setdefault(community, Live(versions.built_in(), 0))
+            if found := self._communities.get(community):
+                log.error("The live model of %s can't be loaded: %s", found.name, error)
+                stand_in = versions.built_in(found.settings.threshold)
+                self._live.setdefault(community, Live(stand_in, 0))
+                self._retry_at[community] = time.monotonic() + _RETRY_S
         finally:
             if self._loading.get(community) is asyncio.current_task():
                 del self._loading[community]
-        return self._live[community]
 
     def _read(self, community: int) -> Live:
         with self._database.read() as sql:

@@ -11,6 +11,7 @@ from comity.files import Source, open_table, parse_labels, write_table
 from comity.files.columns import find_label_column, find_text_column, fold
 from comity.files.labels import label_text
 from comity.server import limits
+from comity.server.errors import StorageError
 from comity.server.storage import decisions
 from comity.server.storage.database import Database
 from comity.server.storage.decisions import Decision
@@ -57,15 +58,29 @@ def import_decisions(
     entries, skipped = _read(source, by, **columns)
     recorded, remaining = 0, iter(entries)
     while some := list(islice(remaining, _ROWS_PER_WRITE)):
-        with database.write() as sql:
-            for text, id, decision in some:
-                row = decisions.find_or_add(sql, community, text, id)
-                same = (row["decision"], row["teach"]) == (decision.outcome, decision.teach)
-                if not same and (row["decided_at"] or 0) <= decision.at:
-                    decisions.record(sql, community, row["number"], decision)
-                    recorded += 1
+        try:
+            recorded += _record(database, community, some)
+        except StorageError as error:
+            if not recorded:
+                raise
+            raise StorageError(
+                f"The import stopped after {recorded:,} decisions; importing the file again adds "
+                f"the rest. {error}"
+            ) from error
         time.sleep(0.005)
     return Imported(recorded, len(entries) - recorded, skipped)
+
+
+def _record(database: Database, community: int, entries: list[_Entry]) -> int:
+    recorded = 0
+    with database.write() as sql:
+        for text, id, decision in entries:
+            row = decisions.find_or_add(sql, community, text, id)
+            same = (row["decision"], row["teach"]) == (decision.outcome, decision.teach)
+            if not same and (row["decided_at"] or 0) <= decision.at:
+                decisions.record(sql, community, row["number"], decision)
+                recorded += 1
+    return recorded
 
 
 def _read(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from comity.server.errors import NotFoundError, StorageError, log_failure
 from comity.server.learning import schedule
-from comity.server.learning.promotion import learn
+from comity.server.learning.promotion import give_up, learn
 from comity.server.storage import communities
 from comity.server.storage.database import Database
 
@@ -36,10 +36,7 @@ def _learn_or_give_up(database: Database, community: communities.Community) -> N
         raise
     except Exception as error:
         log_failure(log, error, f"learning for {community.name}")
-        with database.write() as sql:
-            state = communities.state(sql, community.id)
-            note = "Learning failed. The server's log says where."
-            schedule.done(sql, community.id, state["sequence"], state["learning_asked_at"], note)
+        give_up(database, community.id)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,6 @@ class Evidence:
     rejected: NDArray[np.bool_]
     weights: NDArray[np.float64]
     built_in_scores: NDArray[np.float64]
-    seemed_ordinary: NDArray[np.bool_]
 
     @classmethod
     def weigh(cls, newest_first: Sequence[Row], built_in: Model) -> "Evidence":
@@ -42,7 +41,7 @@ class Evidence:
         for band, odds in (ordinary, _ORDINARY_ODDS), (passed & ~ordinary, _DOUBTFUL_ODDS):
             if rejections := (band & rejected).sum():
                 weights[band & rejected] = min(1, odds * (band & ~rejected).sum() / rejections)
-        return cls(rows, rejected, weights, scores, ordinary)
+        return cls(rows, rejected, weights, scores)
 
     @property
     def texts(self) -> list[str]:

@@ -47,32 +47,45 @@ def fit(built_in: Model, evidence: Evidence, rival: Rival, chosen: float | None)
     if flagged[count:].mean() > flagged_at_first[count:].mean() + _ORDINARY_SLACK:
         raise NotBetterError("A new model would have flagged ordinary comments.")
 
-    weights = _stakes(evidence, chosen or _APPROVAL_WEIGHT)
-    ours, built_ins, rivals = (
-        weights * (flags[:count] == evidence.rejected)
-        for flags in (flagged, flagged_at_first, rival.scores >= (chosen or rival.threshold))
-    )
+    ours = _agreement(evidence, flagged[:count], chosen)
+    built_ins = _agreement(evidence, flagged_at_first[:count], chosen)
+    rivals = _agreement(evidence, rival.scores >= (chosen or rival.threshold), chosen)
     if ours.sum() < rivals.sum() - 1e-9:
         raise NotBetterError(
             f"A new model did worse than {rival.name} on decisions left out of its fit "
             f"(agreement {ours.sum():.1%} against {rivals.sum():.1%})."
         )
-    gains = ours - built_ins
-    if not outcome.changed or gains.sum() <= _CLEAR_GAIN * np.linalg.norm(gains):
+    if not outcome.changed or not _clearly_better(ours, built_ins):
         raise NotBetterError("The decisions show no clear gain over the built-in model yet.")
     numbers = (row["number"] for row in evidence.rows)
     held_out = dict(zip(numbers, outcome.left_out_scores[:count].tolist(), strict=True))
     return Fitted(model, held_out, float(ours.sum()), float(built_ins.sum()))
 
 
-def _stakes(evidence: Evidence, approval_weight: float) -> NDArray[np.float64]:
-    """Each decision's share in a model's agreement with moderators.
+def is_outdone(rival: Rival, built_in: Model, evidence: Evidence, chosen: float | None) -> bool:
+    """Whether the built-in model is clearly better, as after a change of rules or an upgrade."""
+    return bool(evidence.weights.any()) and _clearly_better(
+        _agreement(evidence, evidence.built_in_scores >= (chosen or built_in.threshold), chosen),
+        _agreement(evidence, rival.scores >= (chosen or rival.threshold), chosen),
+    )
+
+
+def _agreement(
+    evidence: Evidence, flagged: NDArray[np.bool_], chosen: float | None
+) -> NDArray[np.float64]:
+    """What each decision adds to a model's agreement with moderators, which is at most 1.
 
     Flagging from a score of t weighs a false alarm as t and a miss as 1 - t, and so does this.
     F1 would mislead here: it needs the harmless comments that never reach a moderator.
     """
-    weights = evidence.weights * np.where(evidence.rejected, 1 - approval_weight, approval_weight)
-    return weights / float(weights.sum())
+    approval_weight = chosen or _APPROVAL_WEIGHT
+    stakes = evidence.weights * np.where(evidence.rejected, 1 - approval_weight, approval_weight)
+    return stakes / stakes.sum() * (flagged == evidence.rejected)
+
+
+def _clearly_better(ours: NDArray[np.float64], theirs: NDArray[np.float64]) -> bool:
+    gains = ours - theirs
+    return bool(gains.sum() > _CLEAR_GAIN * np.linalg.norm(gains))
 
 
 def _check_enough(evidence: Evidence) -> None:

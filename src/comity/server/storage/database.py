@@ -16,8 +16,8 @@ from comity.server.storage.migrations import MIGRATIONS, PAGE_BYTES
 FILE_NAME = "comity.db"
 _APPLICATION_ID = int.from_bytes(b"Cmty")
 _IDLE_CONNECTIONS = 4
-_LOCKED = "The database is locked by another program. Nothing was changed; try again."
-_FULL = "The server's disk is full. Nothing was changed."
+_LOCKED = "The database is locked by another program, so this could not be saved. Try again."
+_FULL = "The server's disk is full, so this could not be saved."
 
 
 class Database:

@@ -1,4 +1,7 @@
-"""A community's model versions. Version 0 is the built-in model, and is not stored."""
+"""A community's model versions. Version 0 is the built-in model, and is not stored.
+
+A version is stored whole, network included, so it scores the same when the built-in model changes.
+"""
 
 import hashlib
 import json
@@ -37,9 +40,8 @@ class Fitted:
     built_in_agreement: float
 
 
-@cache
-def built_in() -> Model:
-    return load()
+def built_in(threshold: float | None = None) -> Model:
+    return _loaded() if threshold is None else _loaded().with_threshold(threshold)
 
 
 def every(sql: Connection, community: int) -> list[Version]:
@@ -103,7 +105,7 @@ def prune(sql: Connection, community: int, *, tainted_up_to: int) -> None:
 def model(sql: Connection, community: int, number: int, threshold: float | None = None) -> Model:
     """A version's model, flagging from `threshold` if one is given."""
     if number == 0:
-        return built_in() if threshold is None else built_in().with_threshold(threshold)
+        return built_in(threshold)
     settings = json.loads(_column(sql, community, number, "settings"))
     if threshold is not None:
         settings["threshold"] = threshold
@@ -134,6 +136,11 @@ def _column(sql: Connection, community: int, number: int, name: str) -> bytes:
     if row is None:
         raise NotFoundError(f"There is no version {number}.")
     return bytes(row[0])
+
+
+@cache
+def _loaded() -> Model:
+    return load()
 
 
 @cache
