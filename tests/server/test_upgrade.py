@@ -5,9 +5,11 @@ built-in model. "forum" has the house rules as 84 decisions, one more that doesn
 versions. "game" has settings of its own and a limited key. Each has a queued comment.
 """
 
+import asyncio
 import gzip
 import sqlite3
 import time
+import weakref
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +19,7 @@ import comity
 from comity.server.learning.promotion import learn
 from comity.server.storage import decisions, deletion, versions
 from comity.server.storage.database import FILE_NAME, Database
+from comity.server.worker import Worker
 
 FORUM, FORUM_KEY, GAME_KEY = 1, f"comity_{'1' * 8}_{'2' * 40}", f"comity_{'3' * 8}_{'4' * 40}"
 LOCAL_INSULT = "what a zorblax you are"
@@ -30,10 +33,16 @@ def restore(path):
     return closing(sql)
 
 
-def test_every_stored_value_is_still_there(tmp_path):
+@pytest.fixture
+def database(tmp_path):
     with restore(tmp_path / FILE_NAME):
         pass
-    with restore(":memory:") as old, closing(Database(tmp_path)) as database:
+    with closing(Database(tmp_path)) as database:
+        yield database
+
+
+def test_every_stored_value_is_still_there(database):
+    with restore(":memory:") as old:
         tables = old.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
         assert len(tables) == 11
         for (table,) in tables:
@@ -69,7 +78,7 @@ def test_keys_moderators_queues_decisions_and_versions_work(own_server):
     assert "ERROR" not in server.log.read_text()
 
 
-def test_the_next_version_has_the_new_network_and_the_old_goes_with_its_last_version(tmp_path):
+def test_the_next_version_has_the_new_network_and_the_old_goes_with_its_last_version(database):
     def networks():
         with database.read() as sql:
             stored = [version.number for version in versions.every(sql, FORUM)]
@@ -80,17 +89,28 @@ def test_the_next_version_has_the_new_network_and_the_old_goes_with_its_last_ver
             tables = network.contents.files["tables.npz"]
             return sql.execute("SELECT count(*) FROM files WHERE data = ?", [tables]).fetchone()[0]
 
-    with restore(tmp_path / FILE_NAME):
-        pass
-    with closing(Database(tmp_path)) as database:
-        old, new = networks()[0], comity.load().network
-        with database.write() as sql:  # The tiny network knows none of these words.
-            for insult in ("moron", "asshole", "dumbass", "bitch", "imbecile", "scumbag"):
-                number = decisions.find_or_add(sql, FORUM, f"the fucking {insult}", "")["number"]
-                decisions.record(sql, FORUM, number, decisions.Decision("rejected", "a", "api"))
-        assert "Version 3 went live" in learn(database, FORUM, asked=True)
-        assert networks() == [old, old, new] and holds(old) == 1
+    old, new = networks()[0], comity.load().network
+    with database.write() as sql:  # The tiny network knows none of these words.
+        for insult in ("moron", "asshole", "dumbass", "bitch", "imbecile", "scumbag"):
+            number = decisions.find_or_add(sql, FORUM, f"the fucking {insult}", "")["number"]
+            decisions.record(sql, FORUM, number, decisions.Decision("rejected", "a", "api"))
+    assert "Version 3 went live" in learn(database, FORUM, asked=True)
+    assert networks() == [old, old, new] and holds(old) == 1
+    with database.write() as sql:
+        deletion.delete_comments(sql, FORUM, decisions.numbers_with_id(sql, FORUM, "c0"))
+    learn(database, FORUM)
+    assert networks() == [new] and holds(old) == 0
+
+
+def test_a_worker_lets_go_of_a_network_that_is_no_longer_live(database):
+    async def check():
+        worker = Worker(database)
+        tokenizer = weakref.ref((await worker.registry.live(FORUM)).model.network.tokenizer)
         with database.write() as sql:
-            deletion.delete_comments(sql, FORUM, decisions.numbers_with_id(sql, FORUM, "c0"))
-        learn(database, FORUM)
-        assert networks() == [new] and holds(old) == 0
+            versions.make_live(sql, FORUM, 0)
+        await asyncio.sleep(0)
+        assert (await worker.registry.live(FORUM)).version == 0
+        worker.forget()
+        assert tokenizer() is None
+
+    asyncio.run(check())

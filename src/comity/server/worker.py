@@ -1,6 +1,7 @@
 """What the APIs and the page have in common: one worker's state, and what it does to comments."""
 
 import asyncio
+import gc
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -96,9 +97,13 @@ class Worker:
         self.intake.discard(community, id=id, text=text)
         return await run_in_threadpool(erase)
 
+    def forget(self) -> None:
+        """Clear the tokenizers' memo of word fragments, and let go of models no longer live."""
+        for network in {each.network for each in [versions.built_in(), *self.registry.loaded()]}:
+            network.tokenizer.forget()
+        gc.collect()  # A tokenizer and its memo refer to each other, and so outlive their network.
+
     async def _keep_forgetting(self) -> None:
-        """Clear the tokenizers' memo of word fragments, and let go of deleted models."""
         while True:
             await asyncio.sleep(_FORGET_S)
-            for model in [versions.built_in(), *self.registry.loaded()]:
-                model.network.tokenizer.forget()
+            self.forget()

@@ -10,14 +10,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from sqlite3 import Connection
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from comity.model import Model, load
 from comity.scoring.folder import Contents, pack_arrays, unpack_arrays
+from comity.scoring.network import Network
 from comity.server.errors import NotFoundError
 from comity.server.limits import KEPT_VERSIONS
 from comity.server.storage import communities
+
+# By a file's digest. Many versions share a network, whose megabytes need reading only once.
+_NETWORK_HOLDING: WeakValueDictionary[str, Network] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -113,12 +118,10 @@ def model(sql: Connection, community: int, number: int, threshold: float | None 
         "SELECT name, digest FROM version_files WHERE community = ? AND version = ?",
         [community, number],
     ).fetchall()
-    files = {
-        name: _built_in_files().get(digest)
-        or sql.execute("SELECT data FROM files WHERE digest = ?", [digest]).fetchone()[0]
-        for name, digest in listed
-    }
-    return Model(Contents(settings, files))
+    loaded = Model(Contents(settings, {name: _file(sql, name, digest) for name, digest in listed}))
+    network = loaded.network
+    _NETWORK_HOLDING.update({d: network for name, d in listed if name in network.contents.files})
+    return loaded
 
 
 def held_out(sql: Connection, community: int, number: int) -> dict[int, float]:
@@ -126,6 +129,12 @@ def held_out(sql: Connection, community: int, number: int) -> dict[int, float]:
         return {}
     arrays = unpack_arrays(_column(sql, community, number, "held_out"))
     return dict(zip(arrays["numbers"].tolist(), arrays["scores"].tolist(), strict=True))
+
+
+def _file(sql: Connection, name: str, digest: str) -> bytes:
+    if network := _NETWORK_HOLDING.get(digest):
+        return network.contents.files[name]
+    return bytes(sql.execute("SELECT data FROM files WHERE digest = ?", [digest]).fetchone()[0])
 
 
 def _column(sql: Connection, community: int, number: int, name: str) -> bytes:
@@ -141,9 +150,3 @@ def _column(sql: Connection, community: int, number: int, name: str) -> bytes:
 @cache
 def _loaded() -> Model:
     return load()
-
-
-@cache
-def _built_in_files() -> dict[str, bytes]:
-    files = built_in().contents.files.values()
-    return {hashlib.sha256(data).hexdigest(): data for data in files}
