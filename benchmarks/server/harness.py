@@ -36,6 +36,9 @@ class Running:
             base_url=url, headers=headers, timeout=60, trust_env=False, verify=False
         )
 
+    def cpu_s(self) -> float:
+        return sum(self.process.cpu_times()[:2])
+
     def kill(self) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)

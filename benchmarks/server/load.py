@@ -37,9 +37,9 @@ def run(server: Running, requests: Iterator[bytes], seconds: float, rate: float 
 
     A scheduled request that finds no free connection has its wait counted.
     """
-    before = sum(server.process.cpu_times()[:2])
+    before = server.cpu_s()
     result = uvloop.run(_run(server.port, requests, seconds, rate))
-    result.server_cpu_s = sum(server.process.cpu_times()[:2]) - before
+    result.server_cpu_s = server.cpu_s() - before
     if failed := {status for status in result.statuses if status not in (200, 400)}:
         raise RuntimeError(f"The server answered {failed}.")  # A 400 is another language.
     return result

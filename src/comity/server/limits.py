@@ -1,4 +1,4 @@
-"""The server's fixed limits. docs/server.md states each of them."""
+"""The server's fixed limits, as docs/server.md states them."""
 
 MIB = 1 << 20
 
