@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from comity.files import Block, Source, Table, check_output, open_table, write_rows
 from comity.files.columns import find_text_column, unused_names
+from comity.files.results import DECIMALS
 from comity.model import Model
 
 logger = logging.getLogger(__name__)
@@ -107,8 +108,7 @@ def _result_names(model: Model) -> list[str]:
 def _results(model: Model, texts: list[str]) -> list[NDArray[Any]]:
     verdicts = model.score_many(texts)
     details = [*verdicts.attributes.values(), *verdicts.classes.values()]
-    # Further digits are rounding noise of the network's arithmetic.
-    score, *details = (np.round(column, 7) for column in (verdicts.scores, *details))
+    score, *details = (np.round(column, DECIMALS) for column in (verdicts.scores, *details))
     return [score, verdicts.flagged, verdicts.supported, *details]
 
 

@@ -56,6 +56,14 @@ def test_csv_rows_are_copied_as_written(model, encoding, tmp_path):
     assert [row.rsplit(";", 8)[0] for row in rows] == [*lines, ""]
 
 
+@pytest.mark.parametrize("lines", [["id, text", "1, hello"], ["text", "well, hello"]])
+def test_results_follow_the_separator_of_the_rows(model, lines, tmp_path):
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    score_file(model, tmp_path / "a.csv", tmp_path / "b.csv")
+    got = read_columns(tmp_path / "b.csv")
+    assert (got["text"], got["flagged"]) == (read_columns(tmp_path / "a.csv")["text"], ["false"])
+
+
 def test_formulas_in_csv_can_be_escaped(model, tmp_path):
     (tmp_path / "a.csv").write_text("text\n=1+1\n")
     score_file(model, tmp_path / "a.csv", tmp_path / "b.csv", escape_formulas=True)
@@ -74,7 +82,7 @@ def test_json_records_are_copied_as_written(model, tmp_path):
 def test_a_column_called_score_is_kept_even_if_it_appears_late(
     model, target, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(decoding, "PIECE_BYTES", 100)
+    monkeypatch.setattr(decoding, "PIECE_BYTES", 200)
     records = [{"text": KIND, "n": 1}] * 20 + [{"text": RUDE, "n": "x", "score": 7}]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
     assert score_file(model, tmp_path / "a.jsonl", tmp_path / f"b.{target}").comments == 21

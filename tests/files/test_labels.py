@@ -10,6 +10,9 @@ from comity.files import parse_labels, read_labelled
     [
         (1, 0),
         ("1.0", "0.0"),
+        ("1.000000e+00", "0E+00"),
+        ("t", "f"),
+        ("WAHR", "FALSCH"),
         (True, False),
         ("TRUE", "False"),
         (" Yes ", "NO"),
@@ -23,7 +26,7 @@ def test_labels_as_people_write_them(pair):
     assert parse_labels(pair).tolist() == [1, 0]
 
 
-@pytest.mark.parametrize("label", ["spam", 2, -1, 0.7, "1,000", "", None, float("nan")])
+@pytest.mark.parametrize("label", ["spam", 2, -1, 0.7, "1,000", "1e1", "", None, float("nan")])
 def test_other_labels_are_never_guessed(label):
     with pytest.raises(InputError, match=r"labels\[1\]"):
         parse_labels([0, label])

@@ -5,9 +5,20 @@ import logging
 
 import openpyxl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from comity import InputError
-from comity.files import Source, decoding, read_columns, read_comments, read_labelled, write_table
+from comity.files import (
+    Source,
+    decoding,
+    delimited,
+    open_table,
+    read_columns,
+    read_comments,
+    read_labelled,
+    write_table,
+)
 
 TEXTS = ["you’re a café, “no”", "NA", "007", "two\nlines"]
 LABELS = [1, 0, 0, 1]
@@ -23,18 +34,28 @@ SAVED_AS = {
     "windows.csv": SEMICOLONS.encode("cp1252"),
     "hint.csv": ("sep=;\r\n" + SEMICOLONS).encode(),
     "unicode.txt": SEMICOLONS.replace(";", "\t").encode("utf-16"),
-    "mac.csv": SEMICOLONS.replace("\r\n", "\r").encode(),
+    "mac.csv": SEMICOLONS.replace("\r\n", "\r").encode("mac-roman"),
     "titles.csv": ("Comments,,\nExported,2024-05-01,\n,,\n" + CLEAN).encode(),
     "blanks.csv": (CLEAN.replace("\n2,", "\n\n,,\n2,") + ",,\n\n").encode(),
     "trailing.csv": CLEAN.replace("NA,0", "NA,0,,").encode(),
     "spaces.csv": 'text, label\n"you’re a café, “no”", 1\nNA, 0\n007, 0\n"two\nlines", 1'.encode(),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "joined.csv": CLEAN.replace("3,007", "id,text,label\n3,007").encode(),
+    "joined-bom.csv": CLEAN.replace("3,007", "\ufeffid,text,label\n3,007").encode("utf-8-sig"),
+    "titles.txt": ("Comments in May\r\n\r\n" + SEMICOLONS.replace(";", "\t")).encode("utf-16"),
+    "bars.txt": SEMICOLONS.replace(";", "|").encode(),
     "no-ending": CLEAN.encode(),
     "lines.jsonl": JSON_LINES.encode("utf-8-sig"),
     "lines.json": JSON_LINES.encode(),
     "array.json": json.dumps(RECORDS, indent=2).encode(),
     "array.jsonl": json.dumps(RECORDS).encode(),
     "wrapped.json": json.dumps({"count": 4, "comments": RECORDS}, indent=2).encode(),
+    "nested.json": json.dumps({"data": {"users": [{"id": 1}], "posts": RECORDS}}).encode(),
+    "one-line": json.dumps({"comments": RECORDS}).encode(),
+    "jq.jsonl": "\n".join(json.dumps(record, indent=2) for record in RECORDS).encode(),
+    "split.json": json.dumps(
+        {"columns": ["text", "label"], "data": list(zip(TEXTS, LABELS, strict=True))}
+    ).encode(),
     "columns.json": json.dumps({"text": TEXTS, "label": LABELS}).encode(),
     "pandas.json": json.dumps(
         {"text": dict(enumerate(TEXTS)), "label": dict(enumerate(LABELS))}
@@ -74,6 +95,40 @@ def test_rows_survive_being_cut_between_pieces(name, piece_bytes, monkeypatch):
     assert (cut.texts, cut.rows) == (whole.texts, whole.rows)
 
 
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(
+    header=st.sampled_from(["text", "id,text", "id, text", "id\ttext", "text;"]),
+    parts=st.lists(
+        st.sampled_from([*'a1 ,;\t"\n\r', "\r\n", '""', "1,a\n", '1,"a"\n', "1\ta\n", "id,text\n"])
+    ),
+)
+def test_the_pattern_for_plain_rows_agrees_with_the_csv_module(header, parts):
+    def read():
+        try:
+            with open_table(upload("a.csv", f"{header}\n{''.join(parts)}", encoding="utf-8")) as t:
+                cells = range(len(t.columns))
+                return [r for b in t.blocks() for r in zip(b.rows, b.native, *map(b.column, cells))]  # noqa: B905
+        except InputError as error:
+            return str(error)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_MAX_PLAIN_COLUMNS", 0)
+        expected = read()
+    assert read() == expected
+
+
+def test_a_stray_quotation_mark_does_not_hold_up_the_rest_of_a_tsv(monkeypatch):
+    monkeypatch.setattr(decoding, "PIECE_BYTES", 500)
+    monkeypatch.setattr(delimited, "MAX_ROW_CHARS", 2000)
+    data = 'id\ttext\n1\t"open\n' + "2\tfine\n" * 1000
+    assert read_comments(upload("a.tsv", data)) == ['"open'] + ["fine"] * 1000
+
+
+def test_parquet_text_stored_as_bytes(tmp_path):
+    write_table(tmp_path / "a.parquet", {"text": ["café".encode(), None]})
+    assert read_comments(tmp_path / "a.parquet") == ["café", ""]
+
+
 def test_rows_are_numbered_as_a_spreadsheet_shows_them():
     assert read_labelled(upload("a.csv", SAVED_AS["blanks.csv"])).rows == [2, 5, 6, 7]
 
@@ -82,6 +137,9 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them():
     ("name", "data", "expected"),
     [
         ("a.csv", 'text\none\n""\n\ntext\n', ["one", "", "text"]),
+        ("a.csv", 'text\nwell, no\n"a;b"\n', ["well, no", "a;b"]),
+        ("a.csv", "sep=,\ntext\na;b\n", ["a;b"]),
+        ("a.txt", "hi\ntext,please\n", ["hi", "text,please"]),
         ("a.csv", ",text\n0,hello\n1,text\n", ["hello", "text"]),
         ("a.csv", "id,tweet_text,tweet_id\n1,hi,2\n", ["hi"]),
         ("a.csv", "nr,Kommentar\n1,guten Tag\n2,comment\n", ["guten Tag", "comment"]),
@@ -179,7 +237,7 @@ def test_blank_labels_are_refused_or_skipped():
 
 def test_named_columns_include_keys_that_appear_late():
     lines = '{"text":"a"}\n' * 20_000 + '{"text":"b","Late":1}\n'
-    columns = read_columns(upload("a.jsonl", lines), ["late"], optional=["text", "absent"])
+    columns = read_columns(upload("a.jsonl", lines), ["late", "text"])
     assert {name: cells[-2:] for name, cells in columns.items()} == {
         "late": [None, 1],
         "text": ["a", "b"],

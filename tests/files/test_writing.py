@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from comity import InputError
 from comity.files import Source, check_output, read_columns, read_comments, write_table
+from comity.files.results import with_results
 
 FORMULAS = ["=1+1", "{=A1}", "@SUM(A1)", "-2+cmd|' /C calc'!A0", "<r><t>x</t></r>", "http://a.b"]
 AWKWARD = st.text(st.sampled_from('ab ,;|\t"\r\n\\\x00\x1b\u2028é😀_x0D'), max_size=12).filter(
@@ -25,6 +26,17 @@ def test_any_text_comes_back(format, texts):
     stream = io.BytesIO()
     write_table(stream, {"text": texts, "id": range(len(texts))}, format=format)
     assert read_comments(Source(io.BytesIO(stream.getvalue()), format=format)) == texts
+
+
+@settings(max_examples=50, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.floats(0, 1)))
+@example([0, 1, 0.99999996, 0.0009999, 1e-7])
+def test_results_are_spelt_to_seven_decimals(scores):
+    scores = np.round([*scores, np.nan], 7)
+    rows = ["é\0\1"] * len(scores)
+    data = with_results(rows, [scores, scores > 0.5], leads=",;", missing="null", end="\n")
+    expected = "".join(f"é\0\1,{score:.7f};{score > 0.5}\n" for score in scores)
+    assert data.decode() == expected.lower().replace("nan", "null")
 
 
 def test_formulas_stay_text_in_a_workbook(tmp_path):

@@ -5,9 +5,10 @@ Bad input raises `InputError`, naming the file, the row and the cause.
 """
 
 from comity.files.comments import Labelled, read_columns, read_comments, read_labelled
-from comity.files.formats import check_output, open_table, write_rows, write_table
+from comity.files.formats import open_table
 from comity.files.labels import parse_labels
 from comity.files.table import Block, Source, Table
+from comity.files.writing import check_output, write_rows, write_table
 
 __all__ = [
     "Block",

@@ -83,14 +83,12 @@ def read_labelled(
 
 
 def read_columns(
-    file: str | Path | Source, names: Sequence[str] | None = None, *, optional: Sequence[str] = ()
+    file: str | Path | Source, names: Sequence[str] | None = None
 ) -> dict[str, list[Any]]:
-    """The named columns, or all, with the file's own types. An `optional` one may be absent."""
+    """The named columns, or all, with the file's own types."""
     with open_table(file, column=names[0] if names else None) as table:
         table.survey()
-        present = {column.strip().casefold() for column in table.columns}
-        wanted = [*(names or table.columns), *(n for n in optional if n.casefold() in present)]
-        indexes = {name: find_column(table, name) for name in wanted}
+        indexes = {name: find_column(table, name) for name in names or table.columns}
         columns: dict[str, list[Any]] = {name: [] for name in indexes}
         for block in table.blocks():
             for name, index in indexes.items():

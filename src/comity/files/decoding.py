@@ -5,52 +5,56 @@ import io
 import logging
 import select
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import IO
 
-from comity.files.table import MAX_ROW_CHARS, Block, Source, Table
+from comity.files.table import BLOCK_ROWS, MAX_ROW_CHARS, Block, Source, Table
 
 logger = logging.getLogger(__name__)
 
 # About as much text as the model scores best in one call.
 PIECE_BYTES = 1 << 20
-_MAX_LINES = 16_384
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "mac-roman"]
 
 
 class TextStream:
-    """The text of a binary stream, which must be seekable unless it is `live`."""
+    """The text of a binary stream. A pipe is `live`: it can be read only once.
 
-    def __init__(self, stream: IO[bytes], source: Source, *, live: bool = False) -> None:
-        self.stream, self.source, self.live = stream, source, live
-        name = source.encoding or ("utf-8" if live else self._detect())
+    `top` is the start of the text, which tells its layout.
+    """
+
+    def __init__(self, stream: IO[bytes], source: Source) -> None:
+        self.stream, self.source, self.live = stream, source, not stream.seekable()
+        self._first = self._read(whole_line=True)
+        self.encoding = source.encoding or self._detect()
         try:
-            self.encoding = io.TextIOWrapper(io.BytesIO(), name).encoding
+            self.top = self._first[0].decode(self.encoding, "replace").lstrip("\ufeff")
         except LookupError:
-            raise source.error(f"'{name}' is not the name of an encoding.") from None
+            raise source.error(f"'{self.encoding}' is not the name of an encoding.") from None
 
     def _detect(self) -> str:
         import chardet
 
-        self.stream.seek(0)
-        sample = self.stream.read(PIECE_BYTES)
+        sample = self._first[0]
         name = chardet.detect(
             sample, max_bytes=PIECE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
         )["encoding"]
         if name is None and b"\0" in sample[:16].partition(b"\n")[0]:
-            raise self.source.error("this is a binary file, not text.")
-        if name == "Windows-1252":
+            raise self.source.error(
+                "this is a binary file. If it is compressed, unpack it; "
+                "if it is UTF-16 text, use --encoding utf-16-le or utf-16-be."
+            )
+        if name in ("Windows-1252", "MacRoman"):
             logger.warning("Reading %r as %s. If it isn't, use --encoding.", str(self.source), name)
         return "utf-8" if name in (None, "ascii") else str(name)
 
     def pieces(self) -> Iterator[str]:
-        """The text from the top. An empty piece means that a live pipe has run dry for now."""
+        """The text from the top. An empty piece means that a pipe has run dry for now."""
+        data, dry = self._first
         if not self.live:
-            self.stream.seek(0)
+            self.stream.seek(len(data))
         decoder = codecs.getincrementaldecoder(self.encoding)()
         size = lines = 0
         while True:
-            data, dry = self._read()
             self.source.check_size(size + len(data))
             try:
                 text = decoder.decode(data, final=not data)
@@ -63,12 +67,17 @@ class TextStream:
                 ) from None
             if not data:
                 return
-            yield text if size else text.removeprefix("\ufeff")
-            size, lines = size + len(data), lines + text.count("\n")
+            text, count = text if size else text.lstrip("\ufeff"), data.count(b"\n")
+            parts = 1 + count // (2 * BLOCK_ROWS)  # Short lines take the most memory.
+            for part in range(parts):
+                yield text[part * len(text) // parts : (part + 1) * len(text) // parts]
             if dry:
                 yield ""
+            size, lines = size + len(data), lines + count
+            data, dry = self._read()
 
-    def _read(self) -> tuple[bytes, bool]:
+    def _read(self, *, whole_line: bool = False) -> tuple[bytes, bool]:
+        """The next bytes, and whether asking for more would have meant waiting."""
         if not self.live:
             return self.stream.read(PIECE_BYTES), False
         data = bytearray()
@@ -78,41 +87,34 @@ class TextStream:
                 ready = select.select([self.stream], [], [], 0.02 * (len(part) >= 4096))[0]
             except (OSError, ValueError):  # Windows can't ask a pipe.
                 ready = []
-            if not ready:
+            if not ready and (not whole_line or b"\n" in data):
                 return bytes(data), True
         return bytes(data), False
 
-    def lines(self, *, newline: str = "") -> Iterator[list[str]]:
-        """Batches of whole lines with their endings. An empty batch is a dry pipe."""
-        rest, count = "", 0
+    def lines(self) -> Iterator[tuple[range, list[str]]]:
+        """Batches of lines, after their numbers. An empty batch is a dry pipe.
+
+        In a pipe only a line feed ends a line, as in other programs that read pipes.
+        """
+        endings = io.IncrementalNewlineDecoder(None, translate=True)
+        rest, first, has_returns = "", 1, False
         for piece in self.pieces():
-            if not piece:
-                yield []
-                continue
-            lines = io.StringIO(rest + piece, newline=newline).readlines()
-            rest = "" if lines[-1].endswith("\n") else lines.pop()
-            count += len(lines)
-            parts = -(-len(lines) // _MAX_LINES)
-            for part in range(parts):
-                yield lines[part * len(lines) // parts : (part + 1) * len(lines) // parts]
+            has_returns = has_returns or (not self.live and "\r" in piece)
+            lines = (endings.decode(piece) if has_returns else piece).split("\n")
+            lines[0] = rest + lines[0]
+            rest = lines.pop()
+            yield range(first, first + len(lines)), lines
+            first += len(lines)
             if len(rest) > MAX_ROW_CHARS:
-                raise self.source.error(f"it has over {MAX_ROW_CHARS:,} characters.", count + 1)
+                raise self.source.error(f"it has over {MAX_ROW_CHARS:,} characters.", first)
         if rest:
-            yield [rest]
+            yield range(first, first + 1), [rest]
 
 
 def read_lines(text: TextStream) -> Table:
     """One comment a line. An empty line is an empty comment, so that answers line up."""
 
-    def block(lines: list[str], first: int) -> Block:
-        comments = [line.rstrip("\r\n") for line in lines]
-        return Block(range(first, first + len(lines)), lambda _: comments)
+    def block(rows: range, lines: list[str]) -> Block:
+        return Block(rows, lambda _: [line.rstrip("\r") for line in lines])
 
-    def blocks() -> Iterator[Block]:
-        first = 1
-        # As in other programs that read pipes, only a line feed ends a line there.
-        for lines in text.lines(newline="\n" if text.live else ""):
-            yield block(lines, first)
-            first += len(lines)
-
-    return Table(replace(text.source, format="lines"), ["text"], blocks)
+    return Table(text.source, ["text"], lambda: (block(*batch) for batch in text.lines()))

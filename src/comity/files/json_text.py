@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -16,6 +16,14 @@ def from_json(text: str) -> Any:
         return msgspec.json.decode(text)
     except (msgspec.DecodeError, UnicodeError):
         return json.loads(text)
+
+
+def from_json_lines(lines: list[str]) -> Iterable[Any]:
+    """`from_json` of each line. An error comes only after the values before it."""
+    try:
+        return list(map(msgspec.json.Decoder().decode, lines))
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return map(from_json, lines)
 
 
 def to_json(value: Any, *, ascii_only: bool = False) -> str:

@@ -15,11 +15,16 @@ from comity.files.table import cell_text
 
 logger = logging.getLogger(__name__)
 
+# PostgreSQL exports t and f, and Excel writes true and false in the language that it runs in.
+_YES = {"1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
+_NO = {"0", "false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"}
 _MEANINGS = {
-    **dict.fromkeys(["1", "true", "yes", "y", "toxic", "rejected"], 1),
-    **dict.fromkeys(["0", "false", "no", "n", "ok", "approved"], 0),
+    **dict.fromkeys([*_YES, "toxic", "rejected"], 1),
+    **dict.fromkeys([*_NO, "ok", "approved"], 0),
     **dict.fromkeys(["not toxic", "non-toxic", "non_toxic", "not_toxic", "nontoxic"], 0),
 }
+# Not 1,000 or 1.000, which may mean a thousand.
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)([.,]0{1,2}|([.,]0+)?e[-+]?0+)$")
 _HARMLESS_HEADINGS = {
     *("approved", "accepted", "allowed", "published", "visible", "kept"),
     *("ok", "safe", "clean", "harmless", "nontoxic", "nottoxic"),
@@ -68,7 +73,7 @@ def parse_labels(
 def yes_means_harmless(column: str, values: Iterable[str]) -> bool:
     """Whether these are yes and no under a heading such as "approved", which turns them round."""
     return fold(column).removeprefix("is") in _HARMLESS_HEADINGS and any(
-        _key(value) in ("1", "true", "yes", "y") for value in set(values)
+        _key(value) in _YES for value in set(values)
     )
 
 
@@ -80,4 +85,4 @@ def label_text(value: Any) -> str:
 
 
 def _key(text: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", unicodedata.normalize("NFKC", text).casefold())
+    return _WHOLE_NUMBER.sub(r"\1", unicodedata.normalize("NFKC", text).casefold())

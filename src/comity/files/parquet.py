@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
@@ -63,13 +64,21 @@ def write_parquet(
                 arrays = block.native.columns
             else:
                 arrays = [_array(table, block, index, kind) for index, kind in enumerate(own)]
-            arrays += [pa.array(values, from_pandas=True) for values in block.added]
+            arrays += map(result_array, block.added)
             group.append(pa.record_batch(arrays, schema=schema))
             if (size := size + group[-1].nbytes) >= _ROW_GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
                 group, size = [], 0
         if group:
             writer.write_table(pa.Table.from_batches(group))
+
+
+def result_array(values: NDArray[Any]) -> pa.Array:
+    """Booleans, or floats with NaN as null. `pa.array` would spend time importing pandas."""
+    known = np.packbits(values == values, bitorder="little")
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else values.copy()
+    buffers = [pa.py_buffer(known), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def _infer_schema(table: Table) -> pa.Schema:

@@ -8,11 +8,13 @@ from typing import IO, Any
 
 from comity.files.columns import names_column
 from comity.files.decoding import TextStream
-from comity.files.json_text import from_json, to_json, to_objects
-from comity.files.table import BLOCK_ROWS, MAX_ROW_CHARS, Block, Table, all_columns
+from comity.files.json_text import from_json_lines, to_json, to_objects
+from comity.files.results import with_results
+from comity.files.table import BLOCK_ROWS, MAX_ROW_CHARS, Block, Table, keep_first
 
 Batch = tuple[Sequence[int], list[Any], list[str]]  # Row numbers, values and their text.
 
+_decode_at = json.JSONDecoder().raw_decode
 _SPACE = re.compile(r"\s*")
 _AFTER_ITEM = re.compile(r"\s*([,\]])")
 _LINE_BREAK = re.compile(r"[\r\n]\s*")
@@ -23,7 +25,7 @@ def read_records(text: TextStream) -> Table:
     columns: list[str] = []
 
     def block(rows: Sequence[int], values: list[Any], written: list[str]) -> Block:
-        if set(map(type, values)) != {dict}:
+        if not set(map(type, values)) <= {dict}:
             for i, value in enumerate(values):
                 if isinstance(value, str):
                     values[i], written[i] = {"text": value}, f'{{"text":{written[i]}}}'
@@ -33,18 +35,12 @@ def read_records(text: TextStream) -> Table:
             columns[:] = dict.fromkeys(chain(columns, *values))
         return Block(rows, lambda index: _column(values, columns[index]), written)
 
-    read = _line_batches if text.live else _layout(text)
-
     def blocks() -> Iterator[Block]:
-        return (block(*batch) for batch in read(text))
+        return (block(*batch) for batch in _layout(text)(text))
 
-    stream = blocks()
-    first = next((block for block in stream if block.rows), None)
-    if first is None:
-        columns.append("text")
-    if text.live:
-        return Table(text.source, columns, lambda: chain([first] if first else [], stream))
-    return Table(text.source, columns, blocks)
+    started = keep_first(blocks())  # The first rows name the columns.
+    columns[:] = columns or ["text"]
+    return Table(text.source, columns, started if text.live else blocks)
 
 
 def _column(records: list[dict[str, Any]], name: str) -> list[Any]:
@@ -53,33 +49,30 @@ def _column(records: list[dict[str, Any]], name: str) -> list[Any]:
 
 def _layout(text: TextStream) -> Callable[[TextStream], Iterator[Batch]]:
     """The reader for the file's content, which its name doesn't always tell."""
-    top = next(text.pieces(), "").lstrip()
+    top = text.top.lstrip()
     if top.startswith("["):
         return _array_batches
+    if re.match(r"\{\s*[\r\n]", top):
+        return _document_batches
     if text.source.format == "jsonl" or not top or re.match(r'[^\r\n]*[}"]\s*\n[{"]', top):
         return _line_batches
     return _document_batches
 
 
 def _line_batches(text: TextStream) -> Iterator[Batch]:
-    count = 0
-    for lines in text.lines():
+    for numbers, lines in text.lines():
         stripped = list(map(str.strip, lines))
-        rows = list(compress(range(count + 1, count + 1 + len(lines)), stripped))
-        written = list(filter(None, stripped))
+        rows, written = list(compress(numbers, stripped)), list(filter(None, stripped))
         values: list[Any] = []
         try:
-            values.extend(map(from_json, written))
+            values.extend(from_json_lines(written))
         except (ValueError, RecursionError) as error:
             raise text.source.error(_cause(error), rows[len(values)]) from None
-        count += len(lines)
-        if rows or not lines:
-            yield rows, values, written
+        yield rows, values, written
 
 
 def _array_batches(text: TextStream) -> Iterator[Batch]:
-    decode = json.JSONDecoder().raw_decode
-    pieces = text.pieces()
+    pieces = filter(None, text.pieces())
     rest, count, closed = next(pieces).lstrip()[1:], 0, False
     if empty := re.match(r"\s*\]", rest):
         rest, closed = rest[empty.end() :], True
@@ -87,9 +80,9 @@ def _array_batches(text: TextStream) -> Iterator[Batch]:
         values, written, done = [], [], 0
         cause = "the array is cut short, or a comma is missing."
         while not closed:
-            start = _SPACE.match(rest, done).end()  # type: ignore[union-attr]
+            start = _skip_space(rest, done)
             try:
-                value, end = decode(rest, start)
+                value, end = _decode_at(rest, start)
             except (ValueError, RecursionError) as error:
                 cause = _cause(error)
                 break
@@ -112,28 +105,53 @@ def _array_batches(text: TextStream) -> Iterator[Batch]:
 
 
 def _document_batches(text: TextStream) -> Iterator[Batch]:
-    try:
-        document = from_json("".join(text.pieces()))
-    except (ValueError, RecursionError) as error:
-        raise text.source.error(_cause(error), getattr(error, "lineno", None)) from None
-    values = _records_in(document) if isinstance(document, dict) else [document]
+    """One object that holds the records, or indented records in a row, as `jq` prints them."""
+    whole, values, end = "".join(text.pieces()), [], 0
+    while (start := _skip_space(whole, end)) < len(whole):
+        try:
+            value, end = _decode_at(whole, start)
+        except (ValueError, RecursionError) as error:
+            raise text.source.error(_cause(error), getattr(error, "lineno", None)) from None
+        values.append(value)
+    if len(values) == 1 and isinstance(values[0], dict):
+        values = _records_in(values[0])
     for start in range(0, len(values), BLOCK_ROWS):
         part = values[start : start + BLOCK_ROWS]
         yield range(start + 1, start + 1 + len(part)), part, list(map(to_json, part))
 
 
 def _records_in(document: dict[str, Any]) -> list[Any]:
-    parts = list(document.values())
+    parts, named = list(document.values()), _arrays_of_comments(document)
     if any(isinstance(v, str) and names_column(k, None) for k, v in document.items()):
         return [document]
     if parts and all(isinstance(p, dict) and p.keys() == parts[0].keys() for p in parts):
         if any(names_column(key, None) for key in parts[0]):  # Records by their ids.
             return [{"key": key, **record} for key, record in document.items()]
-        return [{name: document[name][key] for name in document} for key in parts[0]]  # pandas.
+        if len(parts) > 1 or not named:  # Columns, as pandas writes them.
+            return [{name: document[name][key] for name in document} for key in parts[0]]
+    match document:  # pandas' "split" layout.
+        case {"columns": [*names], "data": [*rows]} if all(
+            isinstance(row, list) and len(row) == len(names) for row in rows
+        ):
+            return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+    if len(named) == 1:
+        return named[0]
     arrays = [part for part in parts if isinstance(part, list) and part]
     if len(arrays) == len(parts) > 1 and len(set(map(len, arrays))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*arrays, strict=True)]
     return arrays[0] if len(arrays) == 1 else [document]
+
+
+def _arrays_of_comments(value: Any, depth: int = 4) -> list[list[Any]]:
+    """The arrays within nested objects whose records have a usual name for comments."""
+    if isinstance(value, dict) and depth:
+        return [array for part in value.values() for array in _arrays_of_comments(part, depth - 1)]
+    first = value[0] if isinstance(value, list) and value else None
+    return [value] if isinstance(first, dict) and any(names_column(k, None) for k in first) else []
+
+
+def _skip_space(text: str, start: int) -> int:
+    return _SPACE.match(text, start).end()  # type: ignore[union-attr]
 
 
 def _cause(error: Exception) -> str:
@@ -146,16 +164,19 @@ def write_records(
     stream: IO[bytes], table: Table, blocks: Iterable[Block], added: Sequence[str], *, format: str
 ) -> None:
     """One object a line, inside an array if the format is `json`."""
-    opening, between, closing = ("[\n", ",\n", "\n]\n") if format == "json" else ("", "\n", "\n")
-    names = [*table.columns, *added]
-    lead = opening
+    # Every record is followed by `between`, which is held back until another record comes.
+    between = b",\n" if format == "json" else b"\n"
+    leads = [f",{to_json(name, ascii_only=True)}:" for name in added]
+    lead = b"[\n" if format == "json" else b""
     for block in blocks:
-        if added and table.is_json:
-            results = to_objects(added, [values.tolist() for values in block.added])
-            lines = [f"{a[:-1]},{b[1:]}" for a, b in zip(block.native, results, strict=True)]
-        else:
-            lines = to_objects(names, all_columns(table, block))
-        stream.write((lead + between.join(lines)).encode())
+        records = block.native
+        if not table.is_json:
+            records = to_objects(table.columns, [*map(block.column, range(len(table.columns)))])
+        unclosed, end = [record[:-1] for record in records], "}" + between.decode()
+        data = with_results(unclosed, block.added, leads=leads, missing="null", end=end)
+        stream.writelines([lead, memoryview(data)[: -len(between)]])
         lead = between
-    if format == "json" or lead == between:
-        stream.write((closing if lead == between else "[]\n").encode())
+    if format == "json":
+        stream.write(b"\n]\n" if lead == between else b"[]\n")
+    else:
+        stream.write(lead)

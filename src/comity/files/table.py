@@ -1,7 +1,9 @@
 """What every format is read into: named columns, and blocks of rows."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -49,7 +51,7 @@ class Block:
     rows: Sequence[int]  # As a spreadsheet numbers them; lines in JSON Lines, items in JSON.
     column: Callable[[int], Sequence[Any]]  # The cells of the column at an index.
     native: Any = None  # The rows as the format held them, for writing them back unchanged.
-    added: Sequence[NDArray[Any]] = ()  # Columns to write after the table's own.
+    added: Sequence[NDArray[Any]] = ()  # Booleans or probabilities, to write after the rows.
 
 
 @dataclass
@@ -75,22 +77,31 @@ class Table:
     def comments(self, block: Block, index: int) -> list[str]:
         """A column of `block` as comments. An empty cell is an empty comment."""
         texts = list(block.column(index))
-        if set(map(type, texts)) != {str}:
-            for row, cell in zip(block.rows, texts, strict=True):
-                if isinstance(cell, list | dict | bytes):
-                    raise self.source.error(f"'{self.columns[index]}' does not hold text.", row)
-            if self.is_json:
-                name = self.columns[index]
-                for row, cell, record in zip(block.rows, texts, block.native, strict=True):
-                    if cell is None and name not in from_json(record):
-                        raise self.source.error(f"it has no '{name}'.", row)
-            texts = list(map(cell_text, texts))
+        if not set(map(type, texts)) <= {str}:
+            texts = [self._comment(block, index, at, cell) for at, cell in enumerate(texts)]
         if (longest := max(map(len, texts), default=0)) > MAX_COMMENT_CHARS:
             raise self.source.error(
                 f"the comment has {longest:,} characters; the limit is {MAX_COMMENT_CHARS:,}.",
                 block.rows[list(map(len, texts)).index(longest)],
             )
         return texts
+
+    def _comment(self, block: Block, index: int, at: int, cell: Any) -> str:
+        name = self.columns[index]
+        if isinstance(cell, bytes):  # Hive and Impala store text in Parquet as bare bytes.
+            with suppress(UnicodeDecodeError):
+                return cell.decode()
+        if isinstance(cell, list | dict | bytes):
+            raise self.source.error(f"'{name}' does not hold text.", block.rows[at])
+        if cell is None and self.is_json and name not in from_json(block.native[at]):
+            raise self.source.error(f"it has no '{name}'.", block.rows[at])
+        return cell_text(cell)
+
+
+def keep_first(blocks: Iterator[Block]) -> Callable[[], Iterator[Block]]:
+    """`Table.blocks` for a pipe, whose first rows may be looked at before all are read."""
+    first = list(islice((block for block in blocks if block.rows), 1))
+    return lambda: chain(first, blocks)
 
 
 def table_of(source: Source, pairs: Collection[tuple[str, Any]], rows: Sequence[int] = ()) -> Table:
@@ -110,11 +121,6 @@ def table_of(source: Source, pairs: Collection[tuple[str, Any]], rows: Sequence[
         lambda: map(block, range(0, len(rows), BLOCK_ROWS)),
         lambda block: block.rows[-1] / rows[-1],
     )
-
-
-def all_columns(table: Table, block: Block) -> list[Sequence[Any]]:
-    """Every column of a block as Python values, the added ones last."""
-    return [*map(block.column, range(len(table.columns))), *map(plain, block.added)]
 
 
 def plain(values: NDArray[Any]) -> list[Any]:

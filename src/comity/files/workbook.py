@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from comity.errors import InputError
 from comity.files.columns import HEADER_SEARCH_ROWS, find_header, listed, names_column
-from comity.files.table import Block, Source, Table, all_columns, cell_text, table_of
+from comity.files.table import Block, Source, Table, cell_text, plain, table_of
 
 logger = logging.getLogger(__name__)
 
@@ -106,7 +106,8 @@ def write_workbook(
                 _write_cell(sheet, 0, index, name, styles)
             at = 1
             for block in blocks:
-                for row, *cells in zip(block.rows, *all_columns(table, block), strict=True):
+                columns = [*map(block.column, range(len(table.columns))), *map(plain, block.added)]
+                for row, *cells in zip(block.rows, *columns, strict=True):
                     try:
                         for index, cell in enumerate(cells):
                             _write_cell(sheet, at, index, cell, styles)

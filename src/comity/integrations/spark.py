@@ -1,13 +1,11 @@
 """Scoring a column of a Spark DataFrame through Arrow."""
 
 from collections.abc import Iterator
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from comity.errors import InputError, needs_extra
+from comity.files.parquet import result_array
 from comity.model import Model, load
 
 with needs_extra("spark"):
@@ -54,15 +52,12 @@ def _schema(model: Model) -> types.StructType:
 def _verdicts(model: Model, texts: pa.Array) -> pa.Array:
     found = model.score_many(texts.fill_null("").to_pylist())
     fields = {
-        "score": _numbers(found.scores),
-        "flagged": pa.array(found.flagged),
-        "supported": pa.array(found.supported),
+        "score": result_array(found.scores),
+        "flagged": result_array(found.flagged),
+        "supported": result_array(found.supported),
     }
     for group, columns in (("attributes", found.attributes), ("classes", found.classes)):
         if columns:
-            fields[group] = pa.StructArray.from_arrays(map(_numbers, columns.values()), [*columns])
+            arrays = map(result_array, columns.values())
+            fields[group] = pa.StructArray.from_arrays(arrays, [*columns])
     return pa.StructArray.from_arrays(fields.values(), [*fields], mask=texts.is_null())
-
-
-def _numbers(values: NDArray[Any]) -> pa.Array:
-    return pa.array(values, mask=np.isnan(values))
