@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from comity.cli import main
@@ -67,8 +68,8 @@ def test_control_codes_and_markup_stay_inert(run, monkeypatch, tmp_path, way):
 
 
 def test_arguments_can_go_to_a_file(run, tmp_path):
-    assert run("score", RUDE, KIND, "-o", "b.json")[:2] == (0, "")
-    assert [row["flagged"] for row in json.loads((tmp_path / "b.json").read_text())] == [1, 0]
+    assert run("score", RUDE, KIND, "--json", "-o", "b.JSON")[:2] == (0, "")
+    assert [row["flagged"] for row in json.loads((tmp_path / "b.JSON").read_text())] == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -102,15 +103,33 @@ def test_evaluate(run, tmp_path):
     assert re.search(rf"AUC +0\.000.*labelled harmless.*{RUDE}.*{KIND}", report, re.DOTALL)
 
 
-@pytest.mark.parametrize("spell", [str, lambda text: json.dumps({"body": text})])
-def test_a_pipe_is_answered_line_by_line_and_ends_quietly(spell):
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("", "%s"),
+        ("", '{"body": "%s"}'),
+        ("", f'{{"a": "{"a" * 5000}", "text": "%s"}}'),
+        ("id,text\n", "1,%s"),
+    ],
+    ids=["lines", "jsonl", "long-jsonl", "csv"],
+)
+def test_a_pipe_is_answered_line_by_line_and_ends_quietly(header, row):
     with subprocess.Popen([*COMITY, "score", "--json"], text=True, **PIPES) as process:
+        process.stdin.write(header)
         for text in (RUDE, KIND):
-            print(spell(text), file=process.stdin, flush=True)
+            print(row % text, file=process.stdin, flush=True)
             assert json.loads(process.stdout.readline())["text"] == text
         process.stdout.close()
-        print(spell(KIND), file=process.stdin, flush=True)
+        print(row % KIND, file=process.stdin, flush=True)
         assert (process.wait(60), process.stderr.read()) == (0, "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_pipe_may_bring_the_encodings_of_windows(encoding):
+    data = "that’s a café\r\nthanks\r\n".encode(encoding)
+    done = subprocess.run([*COMITY, "score", "--json", "-o", "-"], input=data, capture_output=True)
+    texts = [json.loads(line)["text"] for line in done.stdout.splitlines()]
+    assert texts == ["that’s a café", "thanks"]
 
 
 def test_a_packed_table_on_standard_input():
@@ -119,18 +138,39 @@ def test_a_packed_table_on_standard_input():
     assert done.stdout.decode().splitlines()[1].startswith(f"007,{RUDE},")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupted_run_leaves_no_output_and_no_workers(tmp_path, number):
+@pytest.mark.parametrize(
+    ("name", "early"),
+    [
+        ("SIGINT", True),
+        ("SIGINT", False),
+        ("SIGTERM", False),
+        ("SIGHUP", False),
+        ("SIGKILL", False),
+    ],
+)
+def test_an_interrupted_run_leaves_no_output_and_no_workers(tmp_path, name, early):
+    def ready():
+        if early:  # The workers are still importing.
+            return any(
+                c.memory_info().rss > 20e6 and "spawn_main" in str(c.cmdline())
+                for c in process.children()
+            )
+        return any(map(os.path.getsize, tmp_path.glob(".*/*")))
+
+    number = getattr(signal, name)
     (tmp_path / "a.csv").write_text("text\n" + f"{KIND}\n" * 2_000_000)
-    with subprocess.Popen(
+    with psutil.Popen(
         [*COMITY, "score", "-i", "a.csv", "-o", "b.csv", "--workers", "2"],
         cwd=tmp_path,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        process_group=0,
+        preexec_fn=lambda: [
+            signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGHUP)
+        ],
         **PIPES,
     ) as process:
-        while process.poll() is None and not any(map(os.path.getsize, tmp_path.glob(".*/*"))):
+        while process.poll() is None and not ready():
             time.sleep(0.02)
-        process.send_signal(number)
+        os.killpg(process.pid, number)  # As a terminal or `timeout` does.
         err = process.communicate(timeout=60)[1]  # Workers would hold the pipes open.
     assert process.returncode
     assert b"Traceback" not in err

@@ -48,7 +48,9 @@ def main(args: Sequence[str] | None = None) -> None:
     """Run a command line and exit. An error that the user can put right is one line."""
     args = list(sys.argv[1:] if args is None else args)
     # Exiting, rather than dying, lets half-written files be cleared away.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # As `nohup` leaves it.
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may have no emoji.
         sys.stdout.reconfigure(errors="backslashreplace")
     app = build_app(args[:1] if args and args[0] in COMMANDS else COMMANDS)

@@ -1,6 +1,5 @@
 """`comity evaluate`"""
 
-import sys
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,18 +31,13 @@ def evaluate(
     import numpy as np
 
     from comity.evaluation import result
-    from comity.files import Source, read_labelled
+    from comity.files import read_labelled
     from comity.files.table import BLOCK_ROWS
     from comity.progress import progress_bar
 
     loaded = options.load_model(model, threshold)
     data = read_labelled(
-        Source(
-            sys.stdin.buffer if str(file) == "-" else file,
-            format=format,
-            encoding=encoding,
-            sheet=sheet,
-        ),
+        options.source(file, format, encoding, sheet),
         text_column=text_column,
         label_column=label_column,
         positive=positive,

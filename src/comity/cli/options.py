@@ -1,11 +1,15 @@
 """Options that several commands share, so that they are named and explained once."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from comity.model import Model, load
+
+if TYPE_CHECKING:
+    from comity.files import Source
 
 _FILE = "Reading the file"
 
@@ -55,6 +59,17 @@ Sheet = Annotated[
     str | None,
     Option("--sheet", metavar="NAME", help="The sheet of a workbook.", rich_help_panel=_FILE),
 ]
+
+
+def source(
+    file: Path | None, format: str | None, encoding: str | None, sheet: str | None
+) -> "Source":
+    """The file to read. None and "-" are standard input."""
+    from comity.files import Source
+
+    if file is None or str(file) == "-":
+        return Source(sys.stdin.buffer, "Standard input", format, encoding, sheet)
+    return Source(file, format=format, encoding=encoding, sheet=sheet)
 
 
 def load_model(folder: Path | None, threshold: float | None = None) -> Model:

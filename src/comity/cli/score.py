@@ -62,7 +62,9 @@ def score(
         raise InputError("Give comments as arguments or with --input, not both.")
     if not texts and not input and sys.stdin.isatty():
         print("Type comments, one a line. Ctrl-D ends.", file=sys.stderr)
-    if as_json and output and not {".json", ".jsonl", ".ndjson"} & set(output.suffixes):
+    if as_json and str(output) == "-":
+        output = None
+    if as_json and output and not {"json", "jsonl", "ndjson"} & {*output.name.lower().split(".")}:
         raise InputError("With --json, the name given to --output must end in .json or .jsonl.")
     if texts and len(texts) == 1 and "." in texts[0] and os.path.isfile(texts[0]):  # noqa: PTH113
         print("Scoring the name itself. To score that file, use --input.", file=sys.stderr)
@@ -77,13 +79,11 @@ def score(
     from comity.files.columns import find_text_column
     from comity.files.json_text import to_json
 
+    source = options.source(input, format, encoding, sheet)
     if texts:
         source = Source(io.BytesIO(to_json(texts).encode()), "The arguments", "json", "utf-8")
-    elif input and str(input) != "-":
-        source = Source(input, format=format, encoding=encoding, sheet=sheet)
-    else:
-        source = Source(sys.stdin.buffer, "Standard input", format, encoding, sheet)
-        header = header if sys.stdout.isatty() else ""
+    elif not isinstance(source.file, Path) and not sys.stdout.isatty():
+        header = ""  # In a pipe, each line in gives one line out.
     if output:
         with _progress(show=bool(input) or not sys.stdin.isatty()) as on_progress:
             tally = score_file(
