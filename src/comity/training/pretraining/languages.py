@@ -1,15 +1,23 @@
 """Building the language guide from wordfreq's lists of word frequencies."""
 
+import math
+from collections import Counter
+
 import numpy as np
 import wordfreq
 
-from comity.scoring.language import ENGLISH, MOST_EVIDENCE, LanguageGuide
+from comity.scoring.language import ENGLISH, MOST_EVIDENCE, LanguageGuide, WordLists, word_key
 from comity.text import GRAM_BUCKETS, Tokens, WordTable, hash_grams
 from comity.text.normalise import normalise
 
 _LIST_WORDS = 20_000
 _NAMING_BUCKETS = GRAM_BUCKETS // 2
 _COMMON_IN_ENGLISH = 2e-5
+# After English, the web's commonest languages in the Latin script get longer lists and need less
+# evidence. The amounts were chosen on dev splits.
+_WIDESPREAD = ("de", "es", "fr", "it", "pt")
+_LISTED_WORDS = {True: 9000, False: 2000}
+_NEEDED = {True: 25.0, False: 32.0}
 
 
 def build_guide(english: Tokens) -> LanguageGuide:
@@ -38,7 +46,21 @@ def build_guide(english: Tokens) -> LanguageGuide:
         codes,
         WordTable(words.clip(max=MOST_EVIDENCE).astype(np.float32), grams.astype(np.float32)),
         np.rint(-8 * np.log(shares)).clip(0, 255).astype(np.uint8),
+        _word_lists(codes, lists, others),
     )
+
+
+def _word_lists(codes: list[str], lists: list[dict[str, float]], listed: list[int]) -> WordLists:
+    """A word supports a language by twice the log of how much commoner it is there."""
+    english = lists[codes.index(ENGLISH)]
+    support = {
+        word_key(word) + at: round(2 * math.log1p(share / (english.get(word, 0) + 5e-7)))
+        for at in listed
+        for word, share in Counter(lists[at]).most_common(_LISTED_WORDS[codes[at] in _WIDESPREAD])
+    }
+    keys, amounts = zip(*sorted(item for item in support.items() if item[1] > 1), strict=True)
+    needed = np.array([_NEEDED[code in _WIDESPREAD] for code in codes], np.float32)
+    return WordLists(np.array(keys, np.uint32), np.array(amounts, np.uint8), needed)
 
 
 def _frequencies(code: str) -> dict[str, float]:
