@@ -22,7 +22,9 @@ _STANDS_FOR = dict(
     )
 )
 _LIKELIEST = str.maketrans({sign: letters[0] for sign, letters in _STANDS_FOR.items()})
+_SIGN = re.compile(f"([{re.escape(''.join(_STANDS_FOR))}])")
 _READABLE = re.compile(f"[a-z'{re.escape(''.join(_STANDS_FOR))}]{{1,30}}")
+_RUN = re.compile(r"(.)\1*")
 _REPEAT = re.compile(r"([^\W\d])\1+")
 is_stretched = re.compile(r"([^\W\d])\1(?:\1|.{0,20}([^\W\d])\2)").search
 
@@ -36,8 +38,8 @@ def with_letters(spelling: str, ranks: Mapping[str, int]) -> str | None:
     """The known word that `spelling` writes with digits, symbols or look-alikes for letters."""
     if not _READABLE.fullmatch(spelling):
         return None
-    options = [_STANDS_FOR.get(character, character) for character in spelling]
-    readings = ["".join(letters) for letters in islice(product(*options), 48)]
+    options = [_STANDS_FOR.get(piece) or (piece,) for piece in _SIGN.split(spelling)]
+    readings = [*map("".join, islice(product(*options), 48))]
     known = [reading for reading in readings if reading in ranks]
     if not known:
         return unstretched(readings[0], ranks)
@@ -51,7 +53,7 @@ def unstretched(spelling: str, ranks: Mapping[str, int]) -> str | None:
     """The known word that `spelling` stretches by repeating letters."""
     if not is_stretched(spelling):
         return None
-    parts = [run[0] for run in islice(re.finditer(r"(.)\1*", spelling), LONGEST_WORD + 1)]
+    parts = [run[0] for run in islice(_RUN.finditer(spelling), LONGEST_WORD + 1)]
     if len(parts) > LONGEST_WORD:
         return None
     repeats = [place for place, part in enumerate(parts) if len(part) > 1]

@@ -1,7 +1,7 @@
 """From comments to word numbers, and from words back to their place in the comment."""
 
 import re
-from array import array
+import struct
 from collections.abc import Callable, Sequence
 from itertools import accumulate, count
 
@@ -20,6 +20,8 @@ _CHUNK = re.compile(rf"{_SPACED}|(?:[^\s<\[]+|{TAG}|\S)+")
 _IS_SPACED = re.compile(_SPACED).fullmatch
 # Begins with a literal, which makes the search far quicker than one for the chunks themselves.
 _MAY_BE_SPACED = re.compile(r" \S [\w@$](?!\w)").search
+_STOPS = frozenset(".,!?")
+_pack = struct.Struct("i").pack
 _MEMO_BYTES = 40_000_000  # by a rough count
 
 
@@ -52,10 +54,17 @@ class _Memo(dict[str, bytes]):
         self.size = 0
 
     def __missing__(self, chunk: str) -> bytes:
-        rank = self._ranks.get(chunk.lower()) if chunk.isalpha() and chunk.isascii() else None
-        numbers = [rank] if rank is not None else map(self.number, self._read(chunk))
+        ranks = self._ranks
+        # Most new chunks are a known word in capitals or before a full stop or the like.
+        plain = chunk.lower() if chunk.isascii() else ""
+        if plain.isalpha() and plain in ranks:
+            packed = _pack(ranks[plain])
+        elif plain[-1:] in _STOPS and plain[:-1].isalpha() and plain not in ranks:
+            packed = self[plain[:-1]] + self[plain[-1]]
+        else:
+            packed = b"".join([_pack(ranks.get(w) or self.number(w)) for w in self._read(chunk)])
         self.size += 150 + 10 * len(chunk)
-        packed = self[chunk] = array("i", numbers).tobytes()
+        self[chunk] = packed
         return packed
 
     def number(self, word: str) -> int:
