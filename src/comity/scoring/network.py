@@ -40,13 +40,13 @@ class Network:
         """The network of a model folder. Models with the same network get the same object."""
         settings = contents.settings["network"]
         own = Contents(settings, {name: contents.files[name] for name in _FILES})
-        if network_hash(own) != contents.settings["network_hash"]:
-            raise ValueError("the network doesn't match its hash")
+        digest = contents.settings["network_hash"]
         with cls._sharing:
-            network = cls._shared.get(contents.settings["network_hash"])
-            if network is None:
-                network = cls(own, contents.settings["network_hash"])
-                cls._shared[network.hash] = network
+            network = cls._shared.get(digest)
+            if network is None or network.contents != own:
+                if network_hash(own) != digest:
+                    raise ValueError("the network doesn't match its hash")
+                network = cls._shared[digest] = network or cls(own, digest)
             return network
 
     def __init__(self, contents: Contents, digest: str) -> None:
