@@ -22,7 +22,9 @@ def small_network(**options):
 
 
 @pytest.mark.parametrize(
-    "options", [{"attributes": ATTRIBUTES}, {"pooling": "last", "grams": False}], ids=str
+    "options",
+    [{"attributes": ATTRIBUTES, "hidden": 5}, {}, {"pooling": "last", "grams": False}],
+    ids=str,
 )
 @torch.no_grad()
 def test_export_agrees_with_pytorch_and_can_be_trained_again(options):

@@ -69,6 +69,7 @@ def to_network(model: Model) -> AbuseNetwork:
     else:
         halves = torch.tensor([-0.5, 0.5])
         head = {"weight": (saved["head_weight"] * halves).T, "bias": saved["head_bias"] * halves}
+    head |= {name: weight for name, weight in saved.items() if name.startswith("hidden.")}
     network.head.load_state_dict(head)
     return network.eval()
 
@@ -105,7 +106,21 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
         node("Transpose", ["by_direction"], ["by_comment"], perm=[0, 2, 1, 3]),
         node("Reshape", ["by_comment", "join_words"], ["states"]),
         node("MatMul", ["states", "head_weight"], ["products"]),
-        node("Add", ["products", "head_bias"], ["at_words"]),
+        node("Add", ["products", "head_bias"], ["linear" if architecture.hidden else "at_words"]),
+    ]
+    if network.head.hidden is not None:
+        weights = network.head.hidden.state_dict(prefix="hidden.")
+        constants |= {name: _array(value) for name, value in weights.items()}
+        nodes += [
+            node("Transpose", ["hidden.0.weight"], ["inward"]),
+            node("Transpose", ["hidden.2.weight"], ["outward"]),
+            node("MatMul", ["states", "inward"], ["inputs"]),
+            node("Add", ["inputs", "hidden.0.bias"], ["sums"]),
+            node("Relu", ["sums"], ["units"]),
+            node("MatMul", ["units", "outward"], ["bends"]),
+            node("Add", ["linear", "bends"], ["at_words"]),
+        ]
+    nodes += [
         node("Gather", ["at_words", "word_outputs"], ["word_logits"], axis=2),
         node("ReduceMax", ["states"], ["maxima"], axes=[0], keepdims=0),
         node("ReduceMean", ["states"], ["means"], axes=[0], keepdims=0),

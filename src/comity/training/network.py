@@ -32,6 +32,7 @@ class Architecture:
     grams: bool = True  # add character n-grams to each word; without them unknown words are zero
     pooling: Literal["peak", "last"] = "peak"
     attributes: Sequence[str] = ()
+    hidden: int = 0  # units beside the linear head, which weigh a word's left against its right
     dropout: float = 0.1  # between the vectors and the LSTM
     word_dropout: float = 0.05  # how often a known word is read by its n-grams alone
     passage_words: int = 256  # scoring reads longer comments in overlapping passages
@@ -70,11 +71,22 @@ class Head(nn.Linear):
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(2 * architecture.cells, 2 + len(architecture.attributes))
+        self.hidden = None
+        if architecture.hidden:
+            self.hidden = nn.Sequential(
+                nn.Linear(self.in_features, architecture.hidden),
+                nn.ReLU(),
+                nn.Linear(architecture.hidden, self.out_features, bias=False),
+            )
         if architecture.pooling == "peak":
             self.overall = nn.Linear(4 * architecture.cells, 1)
             # So a clear attack on a group is always flagged, and no other attribute is enough.
             others = [0.7 if name == "identity_attack" else 1e4 for name in architecture.attributes]
             self.register_buffer("handicaps", torch.tensor([0, *others, 1e4]), persistent=False)
+
+    def forward(self, states: Tensor) -> Tensor:
+        logits = super().forward(states)
+        return logits if self.hidden is None else logits + self.hidden(states)
 
 
 class AbuseNetwork(nn.Module):
