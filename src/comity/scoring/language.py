@@ -61,8 +61,11 @@ class LanguageGuide:
         evidence = WordTable(arrays["words"].astype(np.float32), arrays["grams"].astype(np.float32))
         codes = arrays["codes"].tolist()
         # A stored guide may have no lists, and then goes by the evidence alone.
-        unlisted = np.zeros(1, np.uint32), np.zeros(1, np.uint8), np.full(len(codes), 5, np.float32)
-        lists = WordLists(*map(arrays.get, WordLists._fields, unlisted))
+        lists = WordLists(
+            arrays.get("keys", np.zeros(1, np.uint32)),
+            arrays.get("support", np.zeros(1, np.uint8)),
+            arrays.get("needed", np.full(len(codes), 5, np.float32)),
+        )
         return cls(codes, evidence, arrays["gram_costs"], lists)
 
     def pack(self) -> bytes:

@@ -77,7 +77,7 @@ class Network:
         """Run the network. A long comment gets the highest values of any of its passages."""
         outputs = ["logits", "features"] if features else ["logits"]
         new_rows = self.vectors.new_rows(tokens)
-        if len(tokens) == 1 and 0 < len(tokens.ids) <= self._passage_words:
+        if self._is_one_passage(tokens):
             found = self._run(outputs, tokens.ids[:, None], new_rows)
             return Readings(found[0], found[1] if features else _NO_FEATURES)
         owners, starts, lengths = self._passages(tokens)
@@ -95,11 +95,16 @@ class Network:
     def word_logits(self, tokens: Tokens) -> Floats:
         """For each word: the logit of abuse at that place, and the logit that the word offends."""
         new_rows = self.vectors.new_rows(tokens)
+        if self._is_one_passage(tokens):
+            return self._run(["word_logits"], tokens.ids[:, None], new_rows)[0][:, 0]
         result = np.full((len(tokens.ids), 2), -np.inf, np.float32)
         for _, places in _batches(*self._passages(tokens)[1:]):
             (found,) = self._run(["word_logits"], tokens.ids.take(places), new_rows)
             np.maximum.at(result, places, found)
         return result
+
+    def _is_one_passage(self, tokens: Tokens) -> bool:
+        return len(tokens) == 1 and 0 < len(tokens.ids) <= self._passage_words
 
     def _run(self, outputs: list[str], ids: Indices, new_rows: Floats) -> list[Floats]:
         vectors = self.vectors.rows(ids, new_rows)  # [words, comments, width]

@@ -8,6 +8,7 @@ import numpy as np
 from comity.text.tokens import Floats
 
 _OFFENDS = 0.4  # chosen on the dev split of toxic_spans
+_NEARBY = np.arange(-8, 9)[:, None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,7 @@ def choose_spans(
     """
     if not offsets:
         return (Span(0, len(text), 0.0),) if text else ()
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(abuse, 8), 17).max(axis=1)
+    nearby = abuse.take(_NEARBY + np.arange(len(abuse)), mode="clip").max(axis=0)
     # A rude word in a harmless sentence is not why the comment as a whole is abusive.
     weights = offence * np.minimum(1, nearby / max(min(0.25, abuse.max()), 1e-9))
     chosen = (weights >= min(_OFFENDS, weights.max())).nonzero()[0].tolist()

@@ -7,6 +7,7 @@ traced to its place in the comment.
 import html
 import re
 import unicodedata
+from itertools import pairwise
 
 _BREAKING_TAGS = "blockquote|br|code|div|h[1-6]|hr|img|li|ol|p|pre|quote|table|td|th|tr|ul"
 _INLINE_TAGS = "a|b|color|del|em|font|i|s|size|small|span|spoiler|strike|strong|sub|sup|u|url"
@@ -68,4 +69,6 @@ def normalise(text: str) -> str:
 
 def origins(text: str) -> list[tuple[int, int]]:
     """For each character of `normalise(text)`, the stretch of `text` that it came from."""
+    if text.isascii() and text.isprintable() and not _MARKUP.search(text):
+        return list(pairwise(range(len(text) + 1)))
     return [unit.span() for unit in _MARKUP_OR_CHARACTER.finditer(text) for _ in normalise(unit[0])]
