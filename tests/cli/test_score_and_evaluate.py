@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from comity.cli import main
+from comity.files import write_table
 
 RUDE, KIND = "you are a stupid idiot", "thanks for the help"
 GERMAN = "Das ist wirklich ein sehr schöner Tag und ich freue mich auf das Wochenende"
@@ -122,6 +123,13 @@ def test_a_pipe_is_answered_line_by_line_and_ends_quietly(header, row):
         process.stdout.close()
         print(row % KIND, file=process.stdin, flush=True)
         assert (process.wait(60), process.stderr.read()) == (0, "")
+
+
+def test_a_workbook_that_nobody_reads_ends_quietly(tmp_path):
+    write_table(path := tmp_path / "a.xlsx", {"text": [RUDE]})
+    with subprocess.Popen([*COMITY, "score", "-i", path, "-o", "-"], **PIPES) as process:
+        process.stdout.close()
+        assert (process.wait(60), process.stderr.read()) == (0, b"")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from comity.files.columns import find_column, find_label_column, find_text_column
 from comity.files.formats import open_table
-from comity.files.labels import label_text, parse_labels, yes_means_harmless
+from comity.files.labels import check_heading, label_text, parse_labels
 from comity.files.table import Source
 
 
@@ -74,11 +74,7 @@ def read_labelled(
                     raise table.source.error("the label is blank.", row)
     if not texts:
         raise table.source.error("it has no labelled comments.")
-    if not positive and yes_means_harmless(heading := table.columns[label_index], values):
-        raise table.source.error(
-            f"in a column called '{heading}', 1 or yes would mean harmless. "
-            "Name the label that means abusive, as in --positive 0."
-        )
+    check_heading(table.source, table.columns[label_index], values, positive)
     return Labelled(table.source, texts, values, rows, positive, skipped)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from comity.errors import InputError
 from comity.files.columns import fold, listed
-from comity.files.table import cell_text
+from comity.files.table import Source, cell_text
 
 logger = logging.getLogger(__name__)
 
@@ -70,11 +70,14 @@ def parse_labels(
     return np.array([meanings[keys[text]] for text in texts], np.int64)
 
 
-def yes_means_harmless(column: str, values: Iterable[str]) -> bool:
-    """Whether these are yes and no under a heading such as "approved", which turns them round."""
-    return fold(column).removeprefix("is") in _HARMLESS_HEADINGS and any(
-        _key(value) in _YES for value in set(values)
-    )
+def check_heading(source: Source, heading: str, values: Iterable[str], positive: Any) -> None:
+    """Refuse yes and no under a heading such as "approved", which turns them round."""
+    harmless = fold(heading).removeprefix("is") in _HARMLESS_HEADINGS
+    if harmless and not positive and any(_key(value) in _YES for value in set(values)):
+        raise source.error(
+            f"in a column called '{heading}', 1 or yes would mean harmless. "
+            "Name the label that means abusive, as in --positive 0."
+        )
 
 
 def label_text(value: Any) -> str:

@@ -3,10 +3,12 @@
 import datetime as dt
 import logging
 import math
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import IO, Any
 
 import xlsxwriter
@@ -94,7 +96,8 @@ def write_workbook(
     """Text is always written as text, never as a formula, link or number."""
     with tempfile.TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        book = xlsxwriter.Workbook(stream, options)
+        # A ZIP archive that is cut off in `stream` would complain when it is collected.
+        book = xlsxwriter.Workbook(path := Path(scratch, "book.xlsx"), options)
         sheet = book.add_worksheet()
         styles = {kind: book.add_format({"num_format": f}) for kind, f in _TIME_FORMATS.items()}
         names = [*table.columns, *added]
@@ -119,6 +122,8 @@ def write_workbook(
             raise error.args[0] from None  # The OSError behind it.
         finally:
             sheet.row_data_fh.close()
+        with path.open("rb") as packed:
+            shutil.copyfileobj(packed, stream)
 
 
 def _write_cell(sheet: Any, row: int, index: int, cell: Any, styles: dict[Any, Any]) -> None:
