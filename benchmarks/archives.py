@@ -1,108 +1,125 @@
 """Speed and memory of `comity score` from file to file. Run it on an idle Linux machine.
 
-python -m benchmarks.archives --data CORPORA
+Speed is by the clock, for the whole command with its start-up. Memory is the sum of the peaks of
+the command's processes, on two cores. To be quick, the memory runs score only the first two words
+of each row and carry the whole comment in another column, so they read and write as much as the
+speed runs do. Parquet files have a single row group, which is the hardest case.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
+
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import comity
 from benchmarks.common import THE_FIVE, parser, print_table, read_split
-from comity.files import Block, Source, Table, write_rows
-from comity.files.table import BLOCK_ROWS
+from comity.files import write_table
 
-# A child starts with its parent's peak memory on record, so a small process launches the command.
-_LAUNCHER = """
-import os, sys
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(usage.ru_maxrss)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
+UNIT_ROWS = 50_000  # A file is these rows again and again. Comity keeps no memo of comments.
 
 
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    peak_mb: float  # Of the largest single process.
+def write_archive(path: Path, columns: dict[str, Any], units: int) -> Path:
+    if path.suffix == ".parquet":
+        table = pa.concat_tables([pa.table(columns)] * units)
+        pq.write_table(table, path, row_group_size=len(table))
+        return path
+    write_table(path, columns)
+    body = path.read_bytes()
+    body = body if path.suffix == ".jsonl" else body.partition(b"\n")[2]
+    with path.open("ab") as file:
+        file.writelines([body] * (units - 1))
+        os.fsync(file.fileno())  # The disk must be at rest when the clock starts.
+    return path
 
 
-def write_archive(path: Path, comments: list[str], rows: int) -> None:
-    """`rows` rows of id, author and text, going round `comments` as often as it takes."""
-
-    def block(numbers: range, texts: list[str]) -> Block:
-        columns = [list(numbers), [f"user{number % 9973}" for number in numbers], texts]
-        return Block(numbers, columns.__getitem__)
-
-    def blocks() -> Iterator[Block]:
-        texts = cycle(comments)
-        for start in range(0, rows, BLOCK_ROWS):
-            numbers = range(rows)[start : start + BLOCK_ROWS]
-            yield block(numbers, list(islice(texts, len(numbers))))
-
-    table = Table(Source(path), ["id", "author", "text"], blocks)
-    write_rows(path, table, blocks(), escape_formulas=False)
-
-
-def score_file(path: Path, model: Path | None, cores: list[int]) -> Run:
-    """The whole command, start-up included, held to `cores`."""
-    output = path.with_name(f"scored{path.suffix}")
-    command = [sys.executable, "-m", "comity", "score", "--input", path, "--output", output]
-    start = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-c", _LAUNCHER, *command, *(["--model", model] if model else [])],
+def start(path: Path, model: Path | None, cores: list[int]) -> subprocess.Popen[str]:
+    command = [sys.executable, "-m", "comity", "score", "--input", path]
+    command += ["--output", path.with_stem("scored"), *(["--model", model] if model else [])]
+    return subprocess.Popen(
+        command,
         preexec_fn=lambda: os.sched_setaffinity(0, cores),
-        capture_output=True,
+        stderr=subprocess.PIPE,
         text=True,
     )
-    seconds = time.perf_counter() - start
-    if done.returncode:
-        sys.exit(done.stderr)
-    output.unlink()
-    return Run(seconds, int(done.stdout) / 1024)
+
+
+def finish(process: subprocess.Popen[str]) -> None:
+    said = process.communicate()[1]
+    if process.returncode:
+        sys.exit(said)
+
+
+def clock_seconds(path: Path, model: Path | None, cores: list[int]) -> float:
+    started = time.perf_counter()
+    finish(start(path, model, cores))
+    seconds = time.perf_counter() - started
+    path.with_stem("scored").unlink()
+    return seconds
+
+
+def peak_mb(path: Path, model: Path | None, cores: list[int]) -> float:
+    process, peaks = start(path, model, cores), {}
+    while process.poll() is None:
+        with suppress(OSError, psutil.Error):  # A process has just ended.
+            for pid in [process.pid, *(c.pid for c in psutil.Process(process.pid).children())]:
+                if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
+                    peaks[pid] = int(found[1]) / 1024
+        time.sleep(0.1)
+    finish(process)
+    path.with_stem("scored").unlink()
+    return sum(peaks.values())
 
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--rows", type=int, default=1_000_000)
-    options.add_argument("--memory-rows", type=int, help="ten times --rows by default; 0 skips it")
+    options.add_argument("--rows", type=int, default=1_000_000, help="memory also takes ten times")
     options.add_argument("--formats", nargs="+", default=["csv", "jsonl", "parquet"])
+    options.add_argument("--only", choices=["speed", "memory"])
     args = options.parse_args()
-    many = 10 * args.rows if args.memory_rows is None else args.memory_rows
-    cores = sorted(os.sched_getaffinity(0))[:2]
+    units = max(1, args.rows // UNIT_ROWS)
+    rows, cores = units * UNIT_ROWS, sorted(os.sched_getaffinity(0))[:2]
     comments = [t for name in THE_FIVE for t in read_split(args.data, name, args.split)["text"]]
-    texts = list(islice(cycle(comments), args.rows))
+    texts = list(islice(cycle(comments), UNIT_ROWS))
+    columns = {"id": range(UNIT_ROWS), "author": [f"user{n % 9973}" for n in range(UNIT_ROWS)]}
 
-    def measure(folder: Path, format: str) -> list[str]:
-        # Timed beside each format, as a machine's speed drifts.
-        model = comity.load(args.model)
-        start = time.perf_counter()
-        model.score_many(texts)
-        in_memory = time.perf_counter() - start
-        path = folder / f"comments.{format}"
-        write_archive(path, comments, args.rows)
-        one, two = score_file(path, args.model, cores[:1]), score_file(path, args.model, cores)
-        row = [format, f"{args.rows / in_memory:,.0f}", f"{args.rows / one.seconds:,.0f}"]
-        row += [f"{in_memory / one.seconds:.2f}×", f"{one.seconds / two.seconds:.2f}×"]
-        row += [f"{two.peak_mb:.0f} MB"]
-        if many:
-            write_archive(path, comments, many)
-            large = score_file(path, args.model, cores)
-            row += [f"{large.peak_mb:.0f} MB", f"{large.peak_mb / two.peak_mb:.2f}×"]
+    def speed(path: Path, in_memory: float) -> list[str]:
+        write_archive(path, columns | {"text": texts}, units)
+        one, two = (clock_seconds(path, args.model, used) for used in (cores[:1], cores))
         path.unlink()
-        return row
+        rates = [f"{rows / seconds:,.0f}" for seconds in (in_memory, one, two)]
+        return [path.suffix[1:], *rates, f"{in_memory / one:.2f}×", f"{one / two:.2f}×"]
 
-    header = ["Format", "`score_many`, rows/s", "One core, rows/s", "Against `score_many`"]
-    header += [f"{len(cores)} cores against one", f"Peak at {args.rows:,} rows"]
-    header += [f"Peak at {many:,}", "Growth"] if many else []
+    def memory(path: Path) -> list[str]:
+        starts = [" ".join(text.split()[:2]) for text in texts]
+        wide = columns | {"text": starts, "quoted": texts}
+        few, many = (
+            peak_mb(write_archive(path, wide, n), args.model, cores) for n in (units, 10 * units)
+        )
+        path.unlink()
+        return [path.suffix[1:], f"{few:.0f} MB", f"{many:.0f} MB", f"{many / few:.2f}×"]
+
     with tempfile.TemporaryDirectory() as folder:
-        print_table(header, (measure(Path(folder), format) for format in args.formats))
+        paths = [Path(folder, f"comments.{format}") for format in args.formats]
+        if args.only != "memory":
+            model, started = comity.load(args.model), time.perf_counter()
+            model.score_many(texts * units)
+            in_memory = time.perf_counter() - started
+            header = [f"{rows:,} rows", "`score_many`, rows/s", "One core", f"{len(cores)} cores"]
+            header += ["One core against `score_many`", f"{len(cores)} cores against one"]
+            print_table(header, (speed(path, in_memory) for path in paths))
+        if args.only != "speed":
+            header = ["Peak memory", f"{rows:,} rows", f"{10 * rows:,} rows", "Growth"]
+            print_table(header, map(memory, paths))
 
 
 if __name__ == "__main__":
