@@ -131,3 +131,10 @@ def test_no_text_lies_in_two_splits(copies, seed):
     keys = [{tuple(text.lower().split()) for text in split.texts} for split in splits]
     assert sum(map(len, keys)) == len(set().union(*keys))
     assert all(set(split.labels) == {0, 1} for split in splits)
+
+
+def test_yes_under_approved_is_not_read_as_abusive(tmp_path):
+    file = tmp_path / "forum.csv"
+    file.write_text("text,approved\nthanks a lot,yes\nyou fool,no\n")
+    with pytest.raises(InputError, match="yes would mean harmless"):
+        read_corpora([file], Reading(label_column="approved"))

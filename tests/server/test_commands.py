@@ -114,3 +114,18 @@ def test_an_import_that_fills_the_disk_says_how_far_it_came(run, tmp_path, monke
         error = run("community", "import", "a", file, fails=True)
     assert "after 1,000 decisions" in error and "disk is full" in error
     assert "Recorded 1,000, unchanged 1,000" in run("community", "import", "a", file)
+
+
+def test_an_import_never_reads_approved_as_abusive(run, tmp_path):
+    file = tmp_path / "export.dat"
+    file.write_text("text,approved\nthanks a lot,yes\nyou fool,no\n")
+    run("community", "add", "a")
+    command = "community", "import", "a", file, "--format", "csv", "--label-column", "approved"
+    assert "yes would mean harmless" in run(*command, fails=True)
+    run(*command, "--positive", "no")
+    run("community", "export", "a", tmp_path / "out.csv")
+    stored = read_labelled(tmp_path / "out.csv")
+    assert dict(zip(stored.texts, stored.values, strict=True)) == {
+        "thanks a lot": "0",
+        "you fool": "1",
+    }

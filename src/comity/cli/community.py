@@ -121,6 +121,7 @@ def import_file(
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
     positive: options.Positive = None,
+    format: options.Format = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     data: DataFolder = DEFAULT_DATA,
@@ -133,7 +134,7 @@ def import_file(
         done = import_decisions(
             database,
             found.id,
-            Source(file, encoding=encoding, sheet=sheet),
+            Source(file, format=format, encoding=encoding, sheet=sheet),
             by="import",
             text_column=text_column,
             label_column=label_column,

@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 
 from comity.files import Source, open_table, parse_labels, write_table
 from comity.files.columns import find_label_column, find_text_column, fold
-from comity.files.labels import label_text
+from comity.files.labels import check_heading, label_text
 from comity.server import limits
 from comity.server.errors import StorageError
 from comity.server.storage import decisions
@@ -113,10 +113,10 @@ def _read(
     usable = [(n, c) for n, c in found if c["text"].strip() and (c["label"] or c.get("decision"))]
     if not usable:
         raise source.error("it has no labelled comments.")
+    values = [cell["label"] or cell["decision"] for _, cell in usable]
+    check_heading(source, table.columns[wanted["label"]], values, positive)
     labels = parse_labels(
-        [cell["label"] or cell["decision"] for _, cell in usable],
-        positive=positive,
-        where=lambda index: f"{source}, row {usable[index][0]}",
+        values, positive=positive, where=lambda index: f"{source}, row {usable[index][0]}"
     )
     entries = [_entry(source, *pair, label, by) for pair, label in zip(usable, labels, strict=True)]
     return entries, len(found) - len(usable)

@@ -19,7 +19,7 @@ from comity.files.columns import (
     fold,
     listed,
 )
-from comity.files.labels import label_text
+from comity.files.labels import check_heading, label_text
 
 log = logging.getLogger(__name__)
 DETOX_COMMENTS, DETOX_RATINGS = "attack_annotated_comments.tsv", "attack_annotations.tsv"
@@ -94,7 +94,7 @@ class _Reader:
             if reading.needs_labels or path.with_name(DETOX_RATINGS).is_file():
                 labels = _majority(source, path.with_name(DETOX_RATINGS), cells["rev_id"], rows)
         elif "label" in cells:
-            labels = self._labels(source, cells["label"], rows)
+            labels = self._labels(source, table.columns[indexes["label"]], cells["label"], rows)
         return _by_split(source, Split(texts, labels), cells.get("split"), rows)
 
     def _columns(self, table: Table, whole: bool) -> dict[str, int]:
@@ -115,13 +115,16 @@ class _Reader:
             indexes["split"] = find_column(table, "split")
         return indexes
 
-    def _labels(self, source: Source, values: list[str], rows: list[int]) -> Labels | None:
+    def _labels(
+        self, source: Source, heading: str, values: list[str], rows: list[int]
+    ) -> Labels | None:
         present = {value.casefold().removesuffix(".0") for value in values}
         named = self._reading.positive or ()
         positive = [n for n in named if self._applies(n, n.strip().casefold() in present)]
         if not positive and present <= {"", *_TWEET_CLASSES}:
             values = [value and _TWEET_CLASSES[value.casefold()] for value in values]
         try:
+            check_heading(source, heading, values, positive)
             return parse_labels(
                 values, positive=positive, where=lambda at: f"{source}, row {rows[at]}"
             )
