@@ -10,12 +10,14 @@ from comity.scoring.lexicon import PAIR_BUCKETS, table_size, term_rows, term_wei
 from comity.scoring.network import Network, Readings
 from comity.scoring.scorer import Probabilities, sigmoid
 from comity.text import Tokens
-from comity.text.tokens import Floats
+from comity.text.tokens import Floats, Indices
 
 HEAD = "head.npz"
 MAX_LOGIT = 20.0
 _ALONE = np.float32(0.6)
-_MARGIN_PER_LOG_STRETCH, _MOST_MARGIN = 0.2, 1.0
+# Chosen on the dev splits of the five English targets.
+_SHORT_WORDS, _SUSPECTS, _FADING = 6, 2, 8
+_MARGIN_WORDS, _MARGINS = (500, 5000), (0.5, 1.0)
 
 
 class Weights(NamedTuple):
@@ -44,7 +46,7 @@ class LinearHead:
     class_names: tuple[str, ...]
     abusive_classes: tuple[str, ...]
     floor: float  # the network's logit for the mildest of the labelled comments
-    usual_words: int  # the length of a typical abusive comment
+    usual_words: int  # the length of a typical abusive comment, and so of a stretch's context
     most_words: int  # a longer comment is unlike those labelled, and is judged by its worst stretch
     ceiling: float = MAX_LOGIT  # the most that a logit can be just below the floor
 
@@ -56,10 +58,16 @@ class LinearHead:
         for array, shape in zip(weights, _shapes(network), strict=True):
             if array.shape != (*shape, columns) or not np.isfinite(array).all():
                 raise ValueError(f"{HEAD} doesn't fit the network")
-        names = (tuple(settings[key]) for key in ("class_names", "abusive_classes"))
-        lengths = int(settings["usual_words"]), int(settings["most_words"])
-        floor, ceiling = float(settings["floor"]), float(settings["ceiling"])
-        return cls(network, weights, next(names), next(names), floor, *lengths, ceiling)
+        return cls(
+            network,
+            weights,
+            tuple(settings["class_names"]),
+            tuple(settings["abusive_classes"]),
+            float(settings["floor"]),
+            int(settings["usual_words"]),
+            int(settings["most_words"]),
+            float(settings["ceiling"]),
+        )
 
     def pack(self) -> Contents:
         arrays = {**self.weights._asdict(), "lexicon": self.weights.lexicon.astype(np.float16)}
@@ -72,7 +80,10 @@ class LinearHead:
         if len(tokens.ids) > self.most_words:
             long = (tokens.lengths > self.most_words).nonzero()[0]
             if len(long):
-                logits[long] = self._worst_stretches(tokens.take(long))
+                # The reading of the whole fades out, so that one more word makes no jump.
+                kept = (self.most_words / tokens.lengths[long, None]) ** _FADING
+                worst = self._worst_stretches(tokens.take(long))
+                logits[long] = kept * logits[long] + (1 - kept) * worst
         rows = sigmoid(logits)
         if self.class_names:
             # A class's column says how likely it is among the classes on its own side.
@@ -108,19 +119,40 @@ class LinearHead:
         return logits
 
     def _worst_stretches(self, tokens: Tokens) -> Floats:
-        """Judge overlapping stretches as comments of their own, and keep each comment's worst."""
-        size = self.usual_words
-        step = size - size // 4
-        counts = 1 - (size - tokens.lengths) // step
-        firsts, owners = counts.cumsum() - counts, np.arange(len(tokens)).repeat(counts)
-        starts = tokens.bounds[owners] + step * (np.arange(len(owners)) - firsts[owners])
-        starts = np.minimum(starts, tokens.bounds[owners + 1] - size)
-        stretches = tokens.stretches(starts, np.full(len(starts), size))
-        logits = self._floored_logits(stretches, self.network.read(stretches, features=True))
-        worst: Floats = logits[np.lexsort((-logits[:, 0], owners))[firsts]]
-        # The more stretches there are, the likelier that one looks bad by chance.
-        worst[:, 0] -= np.minimum(_MARGIN_PER_LOG_STRETCH * np.log(counts), _MOST_MARGIN)
+        """Judge each comment at its worst place.
+
+        A few words alone lack their context, and a whole sentence dilutes them. So the worst short
+        stretches are read again among their neighbours, and the two readings are averaged.
+        """
+        owners = np.arange(len(tokens)).repeat(-(-tokens.lengths // _SHORT_WORDS))
+        middles = tokens.bounds[owners] + _SHORT_WORDS * _turns(owners) + _SHORT_WORDS // 2
+        alone = self._around(tokens, owners, middles, _SHORT_WORDS)
+        suspects = _highest(alone[:, 0], owners, _SUSPECTS)
+        owners, middles = owners[suspects], middles[suspects]
+        logits = (alone[suspects] + self._around(tokens, owners, middles, self.usual_words)) / 2
+        worst: Floats = logits[_highest(logits[:, 0], owners, 1)]
+        # The more places there are, the likelier that one looks bad by chance.
+        worst[:, 0] -= np.interp(np.log(tokens.lengths), np.log(_MARGIN_WORDS), _MARGINS)
         return worst
+
+    def _around(self, tokens: Tokens, owners: Indices, middles: Indices, words: int) -> Floats:
+        """The logits of stretches of so many words, each kept within the comment that owns it."""
+        lengths = np.minimum(words, tokens.lengths[owners])
+        starts = (middles - words // 2).clip(
+            tokens.bounds[owners], tokens.bounds[owners + 1] - lengths
+        )
+        stretches = tokens.stretches(starts, lengths)
+        return self._floored_logits(stretches, self.network.read(stretches, features=True))
+
+
+def _turns(owners: Indices) -> Indices:
+    """For each of the sorted `owners`, how often it came before."""
+    return np.arange(len(owners)) - owners.searchsorted(owners)
+
+
+def _highest(values: Floats, owners: Indices, count: int) -> Indices:
+    """The places of each owner's `count` highest values."""
+    return np.lexsort((-values, owners))[_turns(owners) < count]
 
 
 def _shapes(network: Network) -> list[tuple[int, ...]]:
