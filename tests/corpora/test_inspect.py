@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from comity.cli import main
 from comity.evaluation.corpora import similarity as module
+from comity.evaluation.corpora import statistics
 from comity.evaluation.corpora.corpus import Corpus, Split
 from comity.evaluation.corpora.glove import WordVectors
 from comity.evaluation.corpora.similarity import similarity
@@ -113,3 +114,25 @@ def test_inspect_says_why_it_leaves_labels_out(tmp_path, capsys, caplog):
         group["label"] for group in json.loads(capsys.readouterr().out)["corpora"][0]["groups"]
     ] == ["all"]
     assert "--positive" in caplog.text
+
+
+def test_counts_are_the_same_in_any_blocks(monkeypatch):
+    corpus = Corpus("c", {"all": Split(["a zorblat", "", "!", "qwx zorblat", "a"], None)})
+    monkeypatch.setattr(statistics, "_BLOCK_COMMENTS", 1)
+    found = describe(corpus, Tokenizer(["a"]))
+    assert found.words == {"a": 2, "zorblat": 2, "qwx": 1}
+    assert found.histogram.comments == {"all": [2, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--metric", "manhattan"], "no metric 'manhattan'"),
+        (["--width", "50"], "needs --vectors"),
+        (["--vectors", "glove.txt", "--model", "ours"], "only one"),
+    ],
+)
+def test_inspect_refuses_an_option_that_would_do_nothing(files, capsys, options, message):
+    with pytest.raises(SystemExit, match="1"):
+        main(["inspect", files[0], *options])
+    assert message in capsys.readouterr().err

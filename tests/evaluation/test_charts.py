@@ -46,3 +46,11 @@ def test_any_points_lie_within_the_chart(values):
     points = [(float(dot.get("cx")), float(dot.get("cy"))) for dot in chart.iter(f"{SVG}circle")]
     assert len(points) == sum(value == value for value in values)
     assert all(0 < x < 480 and 0 < y < 300 for x, y in points)
+
+
+def test_a_long_legend_wraps():
+    names = [f"target{number} train" for number in range(8)]
+    chart = ElementTree.fromstring(line_chart("", [Line(name, [1, 2], [1, 2]) for name in names]))
+    keys = [text for text in chart.iter(f"{SVG}text") if text.text in names]
+    assert len({(key.get("x"), key.get("y")) for key in keys}) == 8
+    assert all(float(key.get("x")) + 6 * len(key.text) < 480 for key in keys)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -42,7 +43,10 @@ def test_train_writes_a_model_that_scores_and_a_report(run, tmp_path):
     assert [stage["name"] for stage in found["stages"]] == ["source", "fine-tune"]
     assert found["test"]["weighted_f1"] > 0.9
     assert comity.load("model").score("the turnip is new").flagged
-    assert (tmp_path / "curves.html").read_text("utf-8").count("<svg") == 4
+    charts = (tmp_path / "curves.html").read_text("utf-8").split("<svg")[1:]
+    assert len(charts) == 4
+    epochs = sum(len(stage["epochs"]) for stage in found["stages"])
+    assert max(map(int, re.findall(r'"middle">(\d+)<', charts[-1]))) >= epochs
 
 
 def test_train_starts_from_the_built_in_model_or_a_folder(run):

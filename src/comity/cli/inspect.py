@@ -28,19 +28,19 @@ def inspect(
     sheet: options.Sheet = None,
 ) -> None:
     """Describe a corpus, or describe two and measure how alike their words are."""
-    from comity.adaptation.sheets import check_report
     from comity.evaluation.corpora import inspection
-    from comity.evaluation.corpora.glove import read_glove, vectors_of
+    from comity.evaluation.corpora.glove import choose_vectors, vectors_of
     from comity.evaluation.corpora.readers import Reading, read_corpora
-    from comity.evaluation.page import write_page
+    from comity.evaluation.page import check_report, write_page
     from comity.model import load
-    from comity.scoring.folder import BUILT_IN
 
     paths = [file, second] if second else [file]
-    check_report(report, paths, model or BUILT_IN)
-    reading = Reading(text_column, label_column, positive, format, encoding, sheet, False)
+    check_report(report, paths, model)
+    words = choose_vectors(vectors, width=width, model=model) or vectors_of(load(model).network)
+    reading = Reading(
+        text_column, label_column, positive, format, encoding, sheet, needs_labels=False
+    )
     corpora = read_corpora(paths, reading)
-    words = read_glove(vectors, width=width) if vectors else vectors_of(load(model).network)
     found = inspection.inspect(corpora, words, metric=metric)
     if report:
         write_page(report, "Corpora" if second else "Corpus", found.page_parts())

@@ -70,9 +70,8 @@ def train(
     sheet: options.Sheet = None,
 ) -> None:
     """Train a network on your corpora with a transfer operator. Run it again to resume."""
-    from comity.adaptation.sheets import check_report
     from comity.evaluation.corpora.readers import Reading, read_corpora
-    from comity.evaluation.page import write_page
+    from comity.evaluation.page import check_report, write_page
     from comity.scoring.folder import check_replaceable
     from comity.training import transfer
 

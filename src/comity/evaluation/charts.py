@@ -63,9 +63,10 @@ def line_chart(
         legend[line.name] = stroke = _stroke(colour, dashed=line.dashed)
         path = " ".join(f"{x(a)},{y(b)}" for a, b in points)
         marks.append(tag("polyline", points=path, fill="none", **stroke))
-        if len(points) <= 40 and not line.dashed:
-            marks += [tag("circle", cx=x(a), cy=y(b), r=2.5, fill=colour) for a, b in points]
-    return _chart(title, [*_frame(y, x_label, y_label), *marks, *_legend(legend)])
+        if len(points) <= (1 if line.dashed else 40):
+            radius = 5 if len(points) == 1 else 2.5
+            marks += [tag("circle", cx=x(a), cy=y(b), r=radius, fill=colour) for a, b in points]
+    return _plot(title, [*_frame(y, x_label, y_label), *marks], legend)
 
 
 def bar_chart(
@@ -104,7 +105,7 @@ def bar_chart(
             if value > 0
         ]
     legend = {name: _stroke(_colour(number), width=9) for number, name in enumerate(series)}
-    return _chart(title, [*_frame(y, x_label, y_label), *marks, *_legend(legend)])
+    return _plot(title, [*_frame(y, x_label, y_label), *marks], legend)
 
 
 def ranking_chart(
@@ -126,7 +127,7 @@ def ranking_chart(
     return _chart(title, marks, height=42 + 17 * len(ranking))
 
 
-def _chart(title: str, marks: Iterable[Html], *, height: int = _HEIGHT) -> Html:
+def _chart(title: str, marks: Iterable[Html], *, height: int) -> Html:
     return tag(
         "svg",
         tag("title", title),
@@ -152,12 +153,20 @@ def _frame(y: _Axis, x_label: str, y_label: str) -> Iterator[Html]:
     yield _text(y_label, -(_TOP + _BOTTOM) / 2, 13, transform="rotate(-90)")
 
 
-def _legend(strokes: Mapping[str, Mapping[str, object]]) -> Iterator[Html]:
-    left = 8.0
-    for name, stroke in strokes.items():
-        yield tag("line", x1=left, x2=left + 18, y1=36, y2=36, **stroke)
-        yield _text(name, left + 23, 40, "start")
-        left += 38 + 6 * len(name)
+def _plot(title: str, marks: Iterable[Html], legend: Mapping[str, Mapping[str, object]]) -> Html:
+    """A chart with a legend of names and strokes, which wraps and pushes the marks down."""
+    keys, left, down = [], 8, 0
+    for name, stroke in legend.items():
+        right = left + 26 + round(6.3 * len(name))
+        if right > _WIDTH:
+            left, right, down = 8, right - left + 8, down + 16
+        keys += [
+            tag("line", x1=left, x2=left + 18, y1=36 + down, y2=36 + down, **stroke),
+            _text(name, left + 23, 40 + down, "start"),
+        ]
+        left = right + 10
+    moved = tag("g", *marks, transform=f"translate(0 {down})")
+    return _chart(title, [*keys, moved], height=_HEIGHT + down)
 
 
 def _ticks(values: Sequence[float]) -> list[float]:

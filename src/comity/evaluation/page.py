@@ -4,11 +4,10 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from comity.atomic import replacing
-
-Table = tuple[str, list[str], list[Sequence[Any]]]  # title, header and rows
+from comity.errors import InputError
 
 # Control codes, overrides of writing direction, and what XML can't hold.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -17,13 +16,19 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
   max-width: 64rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #d9dee6 }
-.table { overflow-x: auto }
+.table { max-width: 100%; overflow-x: auto }
 table { border-collapse: collapse; margin: .8rem 0; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #d9dee6; text-align: left }
 .number { text-align: right; white-space: nowrap }
 .row { display: flex; flex-wrap: wrap; gap: 1rem 2rem; align-items: flex-start }
-svg { max-width: 100%; height: auto }
+svg { max-width: 100%; height: auto; margin-top: .8rem }
 """
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
 
 
 class Html(str):
@@ -45,8 +50,8 @@ def tag(name: str, /, *children: object, **attributes: object) -> Html:
     return Html(f"<{name}{written}>{''.join(map(escape, children))}</{name}>")
 
 
-def heading(text: str, level: int = 2) -> Html:
-    return tag(f"h{level}", text)
+def heading(text: str) -> Html:
+    return tag("h2", text)
 
 
 def paragraph(text: str) -> Html:
@@ -74,6 +79,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Html:
     return tag("div", tag("table", tag("thead", line("th", header)), body), class_="table")
 
 
+def section(content: Table, note: str = "", *charts: Html) -> Html:
+    """A table under its title and a `note` on how to read it, with any `charts` after it."""
+    parts = side_by_side(table(content.header, content.rows), *charts)
+    return tag("section", heading(content.title), paragraph(note) if note else "", parts)
+
+
 def page(title: str, parts: Iterable[Html]) -> str:
     return "\n".join(
         [
@@ -82,11 +93,25 @@ def page(title: str, parts: Iterable[Html]) -> str:
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             tag("title", title),
             f"<style>{_STYLE}</style>\n</head>\n<body>",
-            heading(title, 1),
+            tag("h1", title),
             *map(escape, parts),
             "</body>\n</html>\n",
         ]
     )
+
+
+def check_report(report: Path | None, inputs: Sequence[Path], out: Path | None) -> None:
+    """Refuse a place for the report that holds, or will hold, something else."""
+    if report is None:
+        return
+    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
+        raise InputError(f"{report}: a report is a file whose name ends in .html.")
+    if any(report.resolve() == path.resolve() for path in inputs):
+        raise InputError(f"{report}: this is also the input. Give the report another name.")
+    if out and report.resolve().is_relative_to(out.resolve()):
+        raise InputError(
+            f"{report}: a model folder holds only the model. Put the report elsewhere."
+        )
 
 
 def write_page(path: Path, title: str, parts: Iterable[Html]) -> None:

@@ -30,6 +30,21 @@ def vectors_of(network: Network) -> WordVectors:
     return WordVectors(list(network.tokenizer.vocabulary), network.vectors.known)
 
 
+def choose_vectors(
+    glove: Path | None, *, width: int | None, model: Path | None
+) -> WordVectors | None:
+    """The vectors of a GloVe file, if one is named. An option with no effect is refused."""
+    if glove is None:
+        if width:
+            raise InputError(
+                "--width chooses among the files of a GloVe zip, so it needs --vectors."
+            )
+        return None
+    if model is not None:
+        raise InputError("--vectors and --model each name word vectors. Give only one.")
+    return read_glove(glove, width=width)
+
+
 def read_glove(path: Path, *, width: int | None = None) -> WordVectors:
     """`width` chooses among the files of a zip, where the default is 200."""
     try:

@@ -1,5 +1,6 @@
 """One corpus described, or two compared, as tables and as parts of a page."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 from comity.evaluation.charts import bar_chart, ranking_chart
 from comity.evaluation.corpora.corpus import Corpus
 from comity.evaluation.corpora.glove import WordVectors
-from comity.evaluation.corpora.similarity import Similarity, similarity
+from comity.evaluation.corpora.similarity import Similarity, check_metric, similarity
 from comity.evaluation.corpora.statistics import Description, describe
-from comity.evaluation.page import Html, Table, heading, paragraph, side_by_side, table
+from comity.evaluation.page import Html, Table, section, side_by_side
 from comity.text import Tokenizer
 
 _BAR_CHARS = 20
@@ -38,25 +39,20 @@ class Inspection:
     def page_parts(self) -> list[Html]:
         parts = []
         for corpus in self.corpora:
-            title, header, rows = _groups(corpus)
             histogram = bar_chart(
                 "Lengths",
                 corpus.histogram.bins,
                 corpus.histogram.comments,
                 x_label="words",
-                y_label="comments",
+                y_label="comments (log scale)" if corpus.histogram.logarithmic else "comments",
                 log=corpus.histogram.logarithmic,
             )
             words = ranking_chart("Commonest words", corpus.commonest)
-            parts += [heading(title), table(header, rows), side_by_side(histogram, words)]
+            parts += [section(_groups(corpus)), side_by_side(histogram, words)]
         if self.similarity:
             meaning = _MEANINGS[self.similarity.metric]
-            title, header, rows = _similarity(self.similarity)
-            parts += [
-                heading(title),
-                paragraph(f"The mean, over the words of the first corpus, of {meaning}"),
-                table(header, rows),
-            ]
+            note = f"The mean, over the words of the first corpus, of {meaning}"
+            parts.append(section(_similarity(self.similarity), note))
         return parts
 
 
@@ -64,6 +60,7 @@ def inspect(
     corpora: Sequence[Corpus], vectors: WordVectors, *, metric: str = "cosine"
 ) -> Inspection:
     """Describe each corpus. Of two, the first is the source and the second the target."""
+    check_metric(metric)
     tokenizer = Tokenizer(vectors.words)
     described = [describe(corpus, tokenizer) for corpus in corpora]
     if len(described) != 2:
@@ -74,7 +71,15 @@ def inspect(
 
 def _groups(corpus: Description) -> Table:
     header = ["Split", "Class", "Comments", "Mean words", "Median", "Longest"]
-    return corpus.name, header, [list(asdict(group).values()) for group in corpus.groups]
+    rows = [
+        (g.split, g.label, g.comments, _whole(g.mean_words), _whole(g.median_words), g.most_words)
+        for g in corpus.groups
+    ]
+    return Table(corpus.name, header, rows)
+
+
+def _whole(words: float) -> int | None:
+    return None if math.isnan(words) else round(words)
 
 
 def _lengths(corpus: Description) -> Table:
@@ -83,18 +88,18 @@ def _lengths(corpus: Description) -> Table:
     for label, counts in corpus.histogram.comments.items():
         header += [label.capitalize(), ""]
         columns += [counts, ["#" * -(-_BAR_CHARS * n // max(*counts, 1)) for n in counts]]
-    return "Comments by length", header, list(zip(*columns, strict=True))
+    return Table("Comments by length", header, list(zip(*columns, strict=True)))
 
 
 def _commonest(corpus: Description) -> Table:
-    return "Commonest words", ["Word", "Count"], list(corpus.commonest)
+    return Table("Commonest words", ["Word", "Count"], corpus.commonest)
 
 
 def _similarity(found: Similarity) -> Table:
-    rows: list[Sequence[Any]] = [
+    rows = [
         ("Each distinct word once", found.distinct_words),
         ("Every occurrence", found.all_words),
         ("Share of the first corpus's words with a vector", found.source_known),
         ("Share of the second corpus's words with a vector", found.target_known),
     ]
-    return f"Similarity ({found.metric})", ["Measure", "Value"], rows
+    return Table(f"Similarity ({found.metric})", ["Measure", "Value"], rows)

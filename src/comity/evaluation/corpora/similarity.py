@@ -25,12 +25,16 @@ class Similarity:
     target_known: float
 
 
+def check_metric(metric: str) -> None:
+    if metric not in METRICS:
+        raise InputError(f"There is no metric '{metric}'. Use {' or '.join(METRICS)}.")
+
+
 def similarity(
     source: Counter[str], target: Counter[str], vectors: WordVectors, *, metric: str = "cosine"
 ) -> Similarity:
     """Compare two corpora's word counts. Unknown words are left out; with none left it is NaN."""
-    if metric not in METRICS:
-        raise InputError(f"There is no metric '{metric}'. Use {' or '.join(METRICS)}.")
+    check_metric(metric)
     ids, counts = _known(source, vectors)
     target_ids, target_counts = _known(target, vectors)
     known = [

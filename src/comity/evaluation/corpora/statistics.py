@@ -1,6 +1,7 @@
 """Counts, lengths and commonest words of a corpus."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Any
@@ -12,6 +13,7 @@ from comity.text import Tokenizer
 from comity.text.tokens import Indices
 
 COMMONEST = 20
+_BLOCK_COMMENTS = 20_000
 _EVEN_BINS, _LONGEST_IN_EVEN_BINS = 20, 100
 
 
@@ -62,14 +64,9 @@ class Description:
 def describe(corpus: Corpus, tokenizer: Tokenizer) -> Description:
     """Words are those that the network reads, less punctuation and emoji."""
     counts: Counter[str] = Counter()
-    is_word = _IsWord().__getitem__
     by_split: dict[str, dict[str, Indices]] = {}
     for name, split in corpus.splits.items():
-        lengths = np.empty(len(split.texts), np.intp)
-        for row, text in enumerate(split.texts):
-            words = [*filter(is_word, tokenizer.words(text))]
-            counts.update(words)
-            lengths[row] = len(words)
+        lengths = _count_words(split.texts, tokenizer, counts)
         classes = () if split.labels is None else enumerate(CLASS_NAMES)
         by_split[name] = {label: lengths[split.labels == value] for value, label in classes}
         by_split[name][UNSPLIT] = lengths
@@ -87,9 +84,19 @@ def describe(corpus: Corpus, tokenizer: Tokenizer) -> Description:
     return Description(corpus.name, groups, _histogram(shown), counts)
 
 
-class _IsWord(dict[str, bool]):
-    def __missing__(self, token: str) -> bool:
-        return self.setdefault(token, any(map(str.isalnum, token)))
+def _count_words(texts: Sequence[str], tokenizer: Tokenizer, counts: Counter[str]) -> Indices:
+    """Add the words of `texts` to `counts`, and return how many each text has."""
+    lengths = np.empty(len(texts), np.intp)
+    for first in range(0, len(texts), _BLOCK_COMMENTS):
+        block = slice(first, first + _BLOCK_COMMENTS)
+        tokens = tokenizer.encode(texts[block])
+        times = np.bincount(tokens.ids)
+        ids, is_word = times.nonzero()[0], np.zeros(len(times), bool)
+        is_word[ids] = [any(map(str.isalnum, token)) for token in tokens.spell(ids)]
+        ids = is_word.nonzero()[0]
+        counts.update(dict(zip(tokens.spell(ids), times[ids].tolist(), strict=True)))
+        lengths[block] = tokens.sums(is_word[tokens.ids].astype(np.float32))
+    return lengths
 
 
 def _group(split: str, label: str, lengths: Indices) -> Group:

@@ -8,50 +8,56 @@ import numpy as np
 
 from comity.evaluation.charts import ranking_chart
 from comity.evaluation.corpora.inspection import Inspection
-from comity.evaluation.page import Html, Table, heading, paragraph, side_by_side, table
+from comity.evaluation.page import Html, Table, heading, paragraph, section, side_by_side
 from comity.training.loop import best_epoch
 from comity.training.study.results import (
+    CHARACTER_GRAMS,
     PAPER_COSTS,
     PAPER_F1,
     PAPER_SIMILARITY,
     TARGET_ALONE,
     TRANSFERS,
+    WORD_GRAMS,
     Results,
     fine_tuned,
 )
 from comity.training.transfer import Transfer
-from comity.training.transfer.curves import corpora_of, curves
+from comity.training.transfer.curves import CURVES_NOTE, corpora_of, curves
 
 TITLE = "Transfer learning for abuse detection: the study of Bleiweiss (2019)"
 _MEASURES = ("weighted_f1", "macro_f1", "abusive_f1")
 
 
 def page_parts(results: Results, inspection: Inspection, transfer: Transfer) -> list[Html]:
-    title, header, rows = results_table(results)
     ranking = sorted(((m, round(results.mean(m), 3)) for m in PAPER_F1), key=lambda row: -row[1])
     stages = [results.stages(seed) for seed in range(len(results.seeds))]
     minutes = [sum(r["cpu_seconds"] for h in own.values() for r in h) / 60 for own in stages]
     return [
-        heading(title),
-        paragraph(
-            "On the target's test split: the mean over seeds, and the sample standard deviation. "
+        section(
+            results_table(results),
+            "On the target's test split: the mean over seeds, ± the sample standard deviation. "
             "The paper doesn't say how it averages F1; its figures sit near weighted F1. Cost is "
-            "the CPU time of all of a method's stages, and the multiple of adaptation's."
+            "the CPU time of all of a method's stages, and the multiple of adaptation's.",
         ),
-        table(header, rows),
         paragraph(
             "With shared stages trained once, the seeds took "
             f"{', '.join(f'{m:.1f}' for m in minutes)} CPU minutes."
         ),
         ranking_chart("Weighted F1", ranking, name_chars=32),
-        heading("The paper's conclusions"),
-        table(["The paper says", "Measured here, in weighted F1"], _conclusions(results)),
-        heading("Settings"),
-        table(["Setting", "Here", "In the paper"], _settings(inspection, transfer)),
+        section(
+            Table(
+                "The paper's conclusions",
+                ["The paper says", "Measured here, in weighted F1"],
+                _conclusions(results),
+            )
+        ),
+        section(
+            Table("Settings", ["Setting", "Here", "In the paper"], _settings(inspection, transfer))
+        ),
         *inspection.page_parts(),
         paragraph(f"The paper gets {PAPER_SIMILARITY} from Wikipedia to the tweets."),
         heading("Curves"),
-        paragraph("A line for each seed. Train figures are measured on a sample, without dropout."),
+        paragraph(f"A line for each seed. {CURVES_NOTE}"),
         *(side_by_side(*curves(name, [own[name] for own in stages])) for name in stages[0]),
     ]
 
@@ -62,18 +68,21 @@ def results_table(results: Results) -> Table:
     for method, paper in PAPER_F1.items():
         seconds = results.mean(method, "cpu_seconds")
         figures = [_figure(results, method, measure) for measure in _MEASURES]
-        cost = f"{seconds:,.0f} s, {seconds / max(unit, 1e-9):.1f}×"
-        rows.append([method, f"{paper:.2f}", *figures, cost, PAPER_COSTS.get(method)])
+        cost = f"{seconds:,.0f} s, {seconds / max(unit, 1e-9):.2f}×"
+        paper_cost = f"{PAPER_COSTS[method]}×" if method in PAPER_COSTS else None
+        rows.append([method, f"{paper:.2f}", *figures, cost, paper_cost])
     header = ["Method", "Paper", "Weighted F1", "Macro F1", "Abusive F1", "Cost", "Paper's cost"]
     count = len(results.seeds)
-    return f"Results of {count} seed{'s' * (count > 1)}", header, rows
+    return Table(f"Results of {count} seed{'s' * (count > 1)}", header, rows)
 
 
 def summary_table(results: Results) -> Table:
     """The columns that fit a terminal."""
     title, header, rows = results_table(results)
     columns = [header.index(name) for name in ("Method", "Paper", "Weighted F1", "Cost")]
-    return title, [header[at] for at in columns], [[row[at] for at in columns] for row in rows]
+    return Table(
+        title, [header[at] for at in columns], [[row[at] for at in columns] for row in rows]
+    )
 
 
 def to_dict(results: Results, inspection: Inspection) -> dict[str, Any]:
@@ -91,7 +100,8 @@ def to_dict(results: Results, inspection: Inspection) -> dict[str, Any]:
 
 def _figure(results: Results, method: str, measure: str) -> str:
     mean = f"{results.mean(method, measure):.3f}"
-    return f"{mean} ± {results.spread(method, measure):.3f}" if len(results.seeds) > 1 else mean
+    varies = len(results.seeds) > 1 and method not in (WORD_GRAMS, CHARACTER_GRAMS)
+    return f"{mean} ± {results.spread(method, measure):.3f}" if varies else mean
 
 
 def _conclusions(results: Results) -> list[tuple[str, str]]:

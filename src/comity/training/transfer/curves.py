@@ -7,6 +7,7 @@ from comity.evaluation.corpora.corpus import DEV, TRAIN
 from comity.evaluation.page import Html
 from comity.training.loop import Record
 
+CURVES_NOTE = "Train figures are measured on a sample, without dropout."
 _MEASURES = {"loss": "cross-entropy", "f1": "weighted F1"}
 
 
@@ -15,8 +16,11 @@ def corpora_of(record: Record) -> list[str]:
     return [key.removesuffix("_dev_f1") for key in record if key.endswith("_dev_f1")]
 
 
-def curves(stage: str, histories: Sequence[Sequence[Record]]) -> list[Html]:
-    """A chart of loss and one of F1. Each history, such as each seed's, has its own lines."""
+def curves(stage: str, histories: Sequence[Sequence[Record]], *, before: int = 0) -> list[Html]:
+    """A chart of loss and one of F1. Each history, such as each seed's, has its own lines.
+
+    The epochs are numbered on from the `before` of earlier stages.
+    """
     corpora = corpora_of(histories[0][0])
     return [
         line_chart(
@@ -24,7 +28,7 @@ def curves(stage: str, histories: Sequence[Sequence[Record]]) -> list[Html]:
             [
                 Line(
                     f"{corpus} {split}",
-                    [record["epoch"] for record in history],
+                    [before + record["epoch"] for record in history],
                     [record[f"{corpus}_{split}_{measure}"] for record in history],
                     dashed=split == TRAIN,
                     colour=colour,

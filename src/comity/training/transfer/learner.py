@@ -46,9 +46,8 @@ class Learner(nn.Module):
 
     def logits(self, states: States, head: int) -> Tensor:
         """The logit of abuse of each comment."""
-        return self.network.logits(states, self.heads[head - 1] if head else self.network.head)[
-            :, 0
-        ]
+        own = self.heads[head - 1] if head else self.network.head
+        return self.network.logits(states, own)[:, 0]
 
     @torch.no_grad()
     def predict(self, tokens: Tokens, head: int = 0) -> Floats:

@@ -8,12 +8,12 @@ from typing import Any
 from comity.errors import InputError
 from comity.evaluation.corpora.corpus import TEST, UNSPLIT, Corpus, Split
 from comity.evaluation.metrics import auc, confusion
-from comity.evaluation.page import Html, Table, heading, side_by_side, table
+from comity.evaluation.page import Html, Table, heading, paragraph, section, side_by_side
 from comity.files import parse_labels
 from comity.model import Model
 from comity.text import check_comments
 from comity.training.loop import best_epoch
-from comity.training.transfer.curves import curves
+from comity.training.transfer.curves import CURVES_NOTE, curves
 from comity.training.transfer.operators import Stage, plan
 from comity.training.transfer.run import Options, StageRun, Transfer
 from comity.training.transfer.start import Start, from_model
@@ -49,16 +49,21 @@ class Trained:
             stages.append((run.stage.name, epochs, before + best, loss, seconds))
             before += count
         return [
-            ("Stages", ["Stage", "Epochs", "Epoch kept", "Dev loss", "CPU seconds"], stages),
-            ("The target's test split", [*_MEASURES.values()], [[self.test[m] for m in _MEASURES]]),
+            Table("Stages", ["Stage", "Epochs", "Epoch kept", "Dev loss", "CPU seconds"], stages),
+            Table(
+                "The target's test split",
+                [*_MEASURES.values()],
+                [[self.test[m] for m in _MEASURES]],
+            ),
         ]
 
     def page_parts(self) -> list[Html]:
-        parts = []
-        for title, header, rows in self.tables():
-            parts += [heading(title), table(header, rows)]
-        charts = (side_by_side(*curves(run.stage.name, [run.history])) for run in self.runs)
-        return [*parts, heading("Curves"), *charts]
+        parts = [*map(section, self.tables()), heading("Curves"), paragraph(CURVES_NOTE)]
+        before = 0
+        for run in self.runs:
+            parts.append(side_by_side(*curves(run.stage.name, [run.history], before=before)))
+            before += len(run.history)
+        return parts
 
 
 def train(
