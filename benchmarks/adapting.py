@@ -1,17 +1,20 @@
 """Measure adapting to the target communities, print a Markdown table, and draw the chart."""
 
 import multiprocessing
+import random
 import resource
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import cycle, islice
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.parquet as pq
 
 import comity
 from benchmarks.common import THE_FIVE, parser, print_table, read_split, seconds
+from benchmarks.disguises import DISGUISES
 from comity.evaluation.metrics import auc, confusion, threshold_sweep
 
 SIZES = (20, 50, 100, 300, 1000)
@@ -165,32 +168,50 @@ def draw_chart(start: float, ours: dict[int, float], tfidf: dict[int, float]) ->
         figure.savefig(CHART, metadata={"Date": None})
 
 
-def long_comments(bench: Bench) -> Iterator[Row]:
-    """With 1,000 labels: abuse that is caught alone, and harmless comments that pass alone."""
-    caught, joined = [], []
+def steadiness(bench: Bench) -> Iterator[Row]:
+    """What happens to comments that an adapted model gets right, when they are altered."""
+    found = []
     for name in THE_FIVE:
-        model, test = (
-            bench.adapted(*bench.labelled(name, range(1000))),
-            bench.read(name, bench.split),
-        )
-        texts, labels = np.array(test["text"], object), np.array(test["label"], bool)
-        flagged = model.score_many(texts).flagged
-        harmless, abusive = texts[~labels & ~flagged], texts[labels & flagged][:100]
-        filler = cycle(" ".join(harmless).split())
-        buried = [" ".join([*islice(filler, 250), text, *islice(filler, 250)]) for text in abusive]
-        caught.append(model.score_many(buried).flagged.mean())
-        tens = [" ".join(harmless[at : at + 10]) for at in range(0, len(harmless) - 9, 10)]
-        joined.append(model.score_many(tens).flagged.mean())
-    yield [
-        "Abuse still caught among 500 harmless words",
-        f"{np.mean(caught):.0%}",
-        each(caught, ".0%"),
-    ]
-    yield [
-        "Ten harmless comments flagged when joined",
-        f"{np.mean(joined):.0%}",
-        each(joined, ".0%"),
-    ]
+        model = bench.adapted(*bench.labelled(name, range(1000)))
+        found.append(_altered(model, bench.read(name, bench.split)))
+    for measure in found[0]:
+        shares = [own[measure] for own in found]
+        yield [measure, f"{np.mean(shares):.1%}", each(shares, ".0%")]
+
+
+def _altered(model: comity.Model, test: dict[str, list]) -> dict[str, float]:
+    def flags(texts: Iterable[str]) -> np.ndarray:
+        return model.score_many(texts).flagged
+
+    rng = random.Random(0)
+    texts, labels = np.array(test["text"], object), np.array(test["label"], bool)
+    right = flags(texts) == labels
+    passed, caught = texts[right & ~labels].tolist(), texts[right & labels][:200]
+    fillers = [" ".join(rng.choices(passed, k=250)).split()[:500] for _ in range(200)]
+    alarms = flags(map(" ".join, fillers))
+    quiet, buried = list(compress(fillers, ~alarms)), []
+    for text in caught:
+        words, at = rng.choice(quiet), rng.randint(0, 500)
+        buried.append(" ".join([*words[:at], text, *words[at:]]))
+    joined = (" ".join(rng.sample(passed, 10)) for _ in range(500))
+    disguised = (change(text, rng) for change in DISGUISES.values() for text in caught)
+    return {
+        "Still caught: disguised": flags(disguised).mean(),
+        "Still caught: buried in 500 harmless words": flags(buried).mean(),
+        "Flagged: ten harmless comments joined": flags(joined).mean(),
+        "Flagged: 500 words of harmless comments": alarms.mean(),
+    }
+
+
+def identities(bench: Bench, data: Path) -> Iterator[Row]:
+    suite = pq.read_table(data / "suites" / "identity_templates.parquet").to_pydict()
+    texts, abusive = suite["text"], np.array(suite["label"], bool)
+    models = [bench.adapted(*bench.labelled(name, range(300))) for name in THE_FIVE]
+    flagged = np.array([model.score_many(texts).flagged for model in models])
+    for name, rows in (("harmless flagged", ~abusive), ("abusive caught", abusive)):
+        shares = flagged[:, rows].mean(axis=1)
+        title = f"identity_templates, {name}, 300 labels"
+        yield [title, f"{shares.mean():.1%}", each(shares, ".0%")]
 
 
 def adapt_many(model: comity.Model, data: Path) -> tuple[float, float]:
@@ -232,7 +253,11 @@ def fine_tuned(bench: Bench) -> Iterator[Row]:
 
 def report(model: comity.Model, data: Path, split: str, *, deep: bool = False) -> None:
     bench = Bench(model, data, split)
-    parts = [quality(bench), long_comments(bench), speed(bench, data), *[fine_tuned(bench)] * deep]
+    parts = [quality(bench), steadiness(bench), speed(bench, data)]
+    if split == "test":  # The suites are for reporting only.
+        parts.insert(2, identities(bench, data))
+    if deep:
+        parts.append(fine_tuned(bench))
     header = ["Measure", "Result", f"Detail ({', '.join(THE_FIVE)})"]
     print_table(header, (row for part in parts for row in part))
 

@@ -94,6 +94,20 @@ def test_reports_the_words_that_count_more(built_in, community):
     assert outcome.after.auc > outcome.before.auc
 
 
+def test_a_group_that_is_named_only_in_attacks_may_still_be_mentioned(built_in, community):
+    attacks = ["muslims are filthy scum", "jews are filthy scum", "women are filthy scum"]
+    texts, labels = community.decisions()
+    model = built_in.adapt(texts + community.holding(attacks, 30), labels + [1] * 30)
+    groups = ("muslims", "jews", "women")
+    assert not model.score_many(f"many {name} live in this city" for name in groups).flagged.any()
+    assert model.score_many(attacks).flagged.all()
+
+
+def test_labels_outweigh_the_sentences_that_name_groups(built_in, community):
+    model = built_in.adapt(*community.decisions(["catholics"]))
+    assert model.score_many(community.holding(["catholics"], 20, seed=9)).flagged.all()
+
+
 def test_a_weight_of_zero_leaves_a_row_out(built_in, ours, community):
     texts, labels = community.decisions()
     extra = community.holding(["banana"], 60)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import logit
 
 import comity
 from comity.adaptation.features import Features
@@ -63,3 +66,30 @@ def test_a_head_that_doesnt_fit_its_network_is_damage(ours, tmp_path):
     write_folder(tmp_path, Contents(ours.contents.settings, files))
     with pytest.raises(comity.ModelFolderError, match="doesn't fit the network"):
         comity.load(tmp_path)
+
+
+def test_joined_chat_lines_are_judged_by_their_worst_stretch(built_in, community):
+    abusive = [f"{text} pineapple" for text in community.plain(100, seed=3, words=(2, 3))]
+    model = built_in.adapt(abusive + community.plain(200, words=(3, 4)), [1] * 100 + [0] * 200)
+    assert LinearHead.unpack(model.network, model.contents).most_words < 30
+    lines = community.plain(30, seed=6, words=(30, 45))
+    assert not model.score_many(lines).flagged.any()
+    assert model.score_many([f"{line} pineapple" for line in lines]).flagged.mean() > 0.9
+
+
+def test_a_score_doesnt_jump_where_a_comment_becomes_long(ours, community):
+    head = LinearHead.unpack(ours.network, ours.contents)
+    tokens = ours.network.tokenizer.encode(["pineapple " + community.plain(1, words=(400, 400))[0]])
+    readings = ours.network.read(tokens, features=True)
+    whole, just_over, far_over = (
+        logit(replace(head, most_words=len(tokens.ids) - over).judge(tokens, readings)[0, 0])
+        for over in (0, 1, 300)
+    )
+    assert whole < just_over < whole + (far_over - whole) / 10
+
+
+def test_a_community_of_long_comments_has_them_read_whole(built_in, community):
+    texts = community.plain(80, words=(150, 200))
+    texts[:30] = [f"{text} pineapple zorblat" for text in texts[:30]]
+    model = built_in.adapt(texts, [1] * 30 + [0] * 50)
+    assert 190 < LinearHead.unpack(model.network, model.contents).most_words < 205

@@ -236,3 +236,8 @@ def test_a_model_reads_the_language_that_it_was_trained_on():
 def test_a_bad_plan_is_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         plan(**arguments)
+
+
+def test_a_network_that_knows_no_group_by_name_can_be_adapted(matched, target):
+    train = target.splits["train"]
+    assert matched[1].adapt(train.texts, train.labels).score("the turnip is new").flagged

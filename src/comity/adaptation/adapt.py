@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from comity.adaptation import heads
 from comity.adaptation.decisions import Decisions, deal_folds
 from comity.adaptation.features import Features
-from comity.adaptation.fitting import Blend, Rows, fit_correction
+from comity.adaptation.fitting import NEVER_LEFT_OUT, Blend, Rows, fit_correction
+from comity.adaptation.mentions import mention_weights, mentions
 from comity.adaptation.outcome import Change, Outcome
 from comity.adaptation.sample import Sample
 from comity.adaptation.start import Start
@@ -18,6 +19,7 @@ from comity.errors import InputError
 from comity.scoring.folder import Contents
 from comity.scoring.language import UNDETERMINED
 from comity.scoring.scorer import Probabilities, sigmoid
+from comity.text.tokens import Floats
 
 # A model for all comers is too sure of itself in any one community; an adapted one is not.
 _PRIOR_SLOPE, _PRIOR_SLOPE_IF_ADAPTED = 0.6, 0.95
@@ -45,18 +47,11 @@ def adapt(
     given = Start(contents)
     everything = everything or Sample.read(given.network, decisions.texts, decisions.abusive)
     start, sample, notes = _choose_start(given, everything, decisions)
-    logits = start.head.logits(sample.tokens, sample.readings)[:, 0]
-    _check_not_inverted(sample, logits, start.languages)
-    weights = decisions.weights[sample.places] * sample.shares()
-    rows = Rows(
-        logits,
-        sample.abusive.astype(np.float32),
-        weights,
-        deal_folds(sample.keys, sample.abusive),
-        _PRIOR_SLOPE_IF_ADAPTED if start.adapted else _PRIOR_SLOPE,
-    )
-    features = Features(sample.network, sample.tokens, sample.readings, logits)
-    fit = fit_correction(features, rows)
+    taught, all_rows = _with_mentions(start, sample, decisions.weights[sample.places])
+    rows = all_rows.judged
+    _check_not_inverted(sample, rows.start, start.languages)
+    features = Features(sample.network, taught.tokens, taught.readings, all_rows.start)
+    fit = fit_correction(features, all_rows)
     languages = _languages(sample, fit.blend, start.languages)
     readable = np.isin(sample.languages, languages)
     if readable.any():
@@ -65,26 +60,29 @@ def adapt(
     if languages != start.languages:
         change, blend = "adapted", fit.blend
 
-    contents, words, threshold = start.contents, [], start.threshold
-    if change != "none" or aim:
-        threshold = _threshold(sample, rows, blend, aim, change)
-    if change != "none" or decisions.classes:
-        correction = features.fold(features.weighted(fit.coefficients[:, -1:], blend.shares))
-        head = start.head
-        if change != "none":
-            head = heads.scored_by(start, sample, correction, blend, threshold)
-        if decisions.classes:
-            head = heads.with_classes(head, decisions, sample, features, weights, fit.penalty)
-        contents = start.with_head(head, languages, sample.fingerprints)
-        words = heads.telling_words(start, sample, correction)
-    if change != "none" or aim:
-        contents = Contents({**contents.settings, "threshold": threshold}, contents.files)
-        change = "threshold" if change == "none" else change
+    rescored = change != "none"
+    if aim and not rescored:
+        change = "threshold"
 
-    before = start.head.judge(sample.tokens, sample.readings)[:, 0]
-    after = before if change in ("none", "threshold") else sigmoid(blend.logits)
-    if decisions.classes and change in ("none", "threshold"):
-        notes.append("Its verdicts now also carry a probability for each of your classes.")
+    contents, words, threshold = start.contents, [], start.threshold
+    if change != "none":
+        threshold = _threshold(sample, rows, blend, aim, change)
+    if rescored or decisions.classes:
+        head = start.head
+        if rescored:
+            correction = features.fold(features.weighted(fit.coefficients[:, -1:], blend.shares))
+            head = heads.scored_by(start, sample, correction, blend, threshold)
+            words = heads.telling_words(start, sample, correction)
+        else:
+            notes.append("Its verdicts now also carry a probability for each of your classes.")
+        if decisions.classes:
+            weights = all_rows.weights * (all_rows.folds != NEVER_LEFT_OUT)
+            head = heads.with_classes(head, decisions, taught, features, weights, fit.penalty)
+        contents = start.with_head(head, languages, sample.fingerprints)
+    contents = Contents({**contents.settings, "threshold": threshold}, contents.files)
+
+    before = start.scores(sample)
+    after = sigmoid(blend.logits) if rescored else before
     outcome = Outcome(
         change,
         _REASONS[change],
@@ -123,6 +121,19 @@ def _choose_start(
     return given, sample, [f"The starting model already knows {known.sum():,} of these labels."]
 
 
+def _with_mentions(start: Start, sample: Sample, weights: Floats) -> tuple[Sample, Rows]:
+    """All that the fit learns from: the labelled comments, then the sentences that name groups."""
+    weights, sentences = weights * sample.shares(), mentions(start.network)
+    both = sample.followed_by(sentences)
+    return both, Rows(
+        start.logits(both),
+        both.abusive.astype(np.float32),
+        np.append(weights, mention_weights(sentences, weights.sum())),
+        np.append(deal_folds(sample.keys, sample.abusive), np.full(len(sentences), NEVER_LEFT_OUT)),
+        _PRIOR_SLOPE_IF_ADAPTED if start.adapted else _PRIOR_SLOPE,
+    )
+
+
 def _check_not_inverted(sample: Sample, logits: NDArray[np.floating], languages: list[str]) -> None:
     readable = np.isin(sample.languages, languages)
     area, errors = sample.where(readable).agreement(logits[readable])
@@ -154,7 +165,7 @@ def _choose_change(
 
 
 def _threshold(sample: Sample, rows: Rows, blend: Blend, aim: Aim, change: Change) -> float:
-    chances = sigmoid((rows.calibrated if change == "none" else blend).logits)
+    chances = sigmoid((rows.calibrated if change == "threshold" else blend).logits)
     unseen = sample.unseen_mild() * rows.weights.sum()
     cut = choose_cut(blend.logits, chances, rows.labels, rows.weights, aim, unseen)
     if not aim:

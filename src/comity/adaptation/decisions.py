@@ -41,9 +41,6 @@ class Decisions:
         abusive = parse_labels(names, positive=positive).astype(bool)
         return cls(texts, abusive, _weights(weights, len(texts)), _classes(names, positive))
 
-    def __len__(self) -> int:
-        return len(self.texts)
-
     @property
     def class_names(self) -> tuple[str, ...]:
         return tuple(sorted(set(self.classes)))
@@ -63,11 +60,16 @@ def kinds_of_abuse(labels: Iterable[str]) -> list[str] | None:
     return kinds
 
 
+def is_content(word: str) -> bool:
+    """Whether a word is more than punctuation, a link, a mention or the mark of a retweet."""
+    return word[0] not in '<.,!?"' and word != "rt"
+
+
 def comment_keys(tokens: Tokens) -> NDArray[np.uint32]:
     """A hash that copies of a comment share, whatever their case, signs, links and mentions."""
     present = np.bincount(tokens.ids).nonzero()[0]
     counted = np.zeros(len(tokens.vocabulary) + len(tokens.new_words), bool)
-    counted[present] = [word[0] not in '<.,!?"' and word != "rt" for word in tokens.spell(present)]
+    counted[present] = list(map(is_content, tokens.spell(present)))
     hashes = (word_codes(tokens, tokens.ids) + 1).astype(np.uint64)
     for _ in range(2):
         hashes *= np.uint64(0x9E3779B97F4A7C15)

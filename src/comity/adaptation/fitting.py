@@ -14,6 +14,7 @@ from comity.adaptation.features import Features
 from comity.adaptation.solver import Dense, log_losses, solve
 from comity.text.tokens import Floats, Indices
 
+NEVER_LEFT_OUT = -1
 # Priors of the second regression, chosen on the dev splits of the five English targets.
 _BIAS_SPREAD, _SLOPE_SPREAD, _SHARE_MEAN, _SHARE_SPREAD = 1.5, 0.25, 0.7, 0.3
 _MIN_SLOPE = 0.05
@@ -41,11 +42,19 @@ class Rows:
     start: Floats  # the starting model's logit
     labels: Floats
     weights: Floats
-    folds: Indices
+    folds: Indices  # or NEVER_LEFT_OUT, for a row that only teaches
     prior_slope: float  # how much of its confidence the starting model is expected to keep
 
     def loss(self, logits: Floats) -> float:
         return float(self.weights @ log_losses(logits, self.labels))
+
+    @cached_property
+    def judged(self) -> "Rows":
+        """The rows that are left out in their turn."""
+        kept = self.folds != NEVER_LEFT_OUT
+        columns = (self.start, self.labels, self.weights, self.folds)
+        start, labels, weights, folds = (column[kept] for column in columns)
+        return Rows(start, labels, weights, folds, self.prior_slope)
 
     @cached_property
     def calibrated(self) -> Blend:
@@ -96,20 +105,21 @@ class Fit:
     blend: Blend
 
 
-def fit_correction(features: Features, rows: Rows) -> Fit:
+def fit_correction(features: Features, given: Rows) -> Fit:
     """The correction at the penalty that does best on left-out rows."""
-    labels, offsets = rows.labels[:, None], rows.prior_slope * rows.start[:, None]
-    weights = rows.weights[:, None] * (rows.folds[:, None] != np.arange(rows.folds.max() + 2))
+    labels, offsets = given.labels[:, None], given.prior_slope * given.start[:, None]
+    weights = given.weights[:, None] * (given.folds[:, None] != np.arange(given.folds.max() + 2))
+    rows = given.judged
     leeway = features.leeway(labels, weights)
 
     def fit(penalty: float, start: Floats | None) -> Fit:
         penalties = features.penalties(leeway, penalty)
         found = solve(features, labels, weights, offsets, penalties, start=start, tolerance=_ROUGH)
-        left_out = features.corrections(found)[np.arange(len(labels)), rows.folds]
+        left_out = features.corrections(found)[given.folds != NEVER_LEFT_OUT, rows.folds]
         return Fit(penalty, found, rows.blend(left_out))
 
     best = fit(1.0, None)
-    if len(labels) >= _SEARCH_ROWS:
+    if len(rows.labels) >= _SEARCH_ROWS:
         # A correction that had to be shrunk calls for a stronger penalty.
         for penalty in _STRONGER if best.blend.shares[1] < _SHARE_MEAN else _WEAKER:
             other = fit(penalty, best.coefficients)

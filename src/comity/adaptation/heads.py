@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logit
 
-from comity.adaptation.decisions import Decisions
+from comity.adaptation.decisions import Decisions, is_content
 from comity.adaptation.features import Features
 from comity.adaptation.fitting import Blend, fit_classes
 from comity.adaptation.sample import Sample
@@ -13,7 +12,8 @@ from comity.adaptation.start import ANY_LENGTH, NO_FLOOR, Start
 from comity.scoring.head import MAX_LOGIT, LinearHead, Weights
 from comity.text.tokens import Floats
 
-_ALWAYS_WHOLE_WORDS, _STRETCH_WORDS = 48, (8, 30)
+_ALWAYS_WHOLE_WORDS, _LONG_WORDS, _STRETCH_WORDS = 24, 128, (8, 30)
+_BEYOND_RARE = 1.25  # A comment only a little longer than the longest labelled is still like them.
 _REACH_BELOW_FLOOR = 2.0  # A comment this many logits milder than all labelled is never flagged.
 _WORDS_SHOWN = 15
 _LEAST_SHIFT = 0.05
@@ -29,13 +29,18 @@ def scored_by(
     weights.bias[0] += blend.bias
     old, lengths = start.head, sample.tokens.lengths
     floor = float(np.quantile(sample.readings.logits[:, 0], 0.005))
+    ceiling = float(np.log(threshold / (1 - threshold))) + _REACH_BELOW_FLOOR
     head = replace(
-        old, weights=weights, floor=floor if old.floor == NO_FLOOR else min(floor, old.floor)
+        old,
+        weights=weights,
+        floor=floor if old.floor == NO_FLOOR else min(floor, old.floor),
+        ceiling=min(ceiling, MAX_LOGIT),
     )
-    head = replace(head, ceiling=min(float(logit(threshold)) + _REACH_BELOW_FLOOR, MAX_LOGIT))
     if not blend.shares.any():
         return head
-    most = max(_ALWAYS_WHOLE_WORDS, int(np.quantile(lengths, 0.99)))
+    # The fit is of whole comments, so at least nine in ten like those labelled are read whole.
+    common, rare = np.quantile(lengths, [0.9, 0.99])
+    most = max(_ALWAYS_WHOLE_WORDS, int(np.clip(_LONG_WORDS, common, _BEYOND_RARE * rare)))
     return replace(
         head,
         usual_words=int(np.clip(np.median(lengths[sample.abusive]), *_STRETCH_WORDS)),
@@ -76,6 +81,6 @@ def telling_words(start: Start, sample: Sample, correction: Weights) -> list[tup
     recurring = replace(tokens, ids=ids, bounds=np.array([0, len(ids)]))
     shifts = replace(start.head, weights=correction).word_shifts(recurring).tolist()
     pairs = zip(tokens.spell(ids), shifts, strict=True)
-    ranked = sorted((pair for pair in pairs if pair[0][0] not in '<.,!?"'), key=lambda p: -p[1])
+    ranked = sorted((pair for pair in pairs if is_content(pair[0])), key=lambda p: -p[1])
     more = [pair for pair in ranked[:_WORDS_SHOWN] if pair[1] > _LEAST_SHIFT]
     return more + [pair for pair in ranked[-_WORDS_SHOWN:] if pair[1] < -_LEAST_SHIFT]

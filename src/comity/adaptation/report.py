@@ -1,9 +1,8 @@
 """An outcome as tables, and as a page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +10,18 @@ from comity.adaptation.outcome import Outcome
 from comity.evaluation import page
 from comity.evaluation.charts import Line, line_chart
 from comity.evaluation.metrics import Confusion, threshold_sweep
+from comity.evaluation.page import Table
 
-_EXCERPT_CHARS = 200
-
-
-class Table(NamedTuple):
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Any]]
+_EXCERPT_CHARS, _CURVE_POINTS = 200, 200
+_QUALITY, _TRADE = "On comments left out of the fit", "Precision against recall"
+_WORDS, _MISTAKES = "Words that count differently here", "Labels that may be mistakes"
+_NOTES = {
+    _QUALITY: "AUC is the chance that an abusive comment scores above a harmless one. Precision is "
+    "the share of flags that are right, and recall the share of abuse that is caught.",
+    _TRADE: "A higher threshold makes fewer wrong flags, and misses more abuse.",
+    _WORDS: "A shift is what the word alone adds to the log-odds of abuse: +1 nearly triples them.",
+    _MISTAKES: "The other labels speak against these. Correct any that are wrong, and adapt again.",
+}
 
 
 def summary(outcome: Outcome) -> list[str]:
@@ -46,7 +49,13 @@ def tables(
     thresholds = sorted({0.1, 0.3, 0.5, 0.7, 0.9, outcome.threshold})
     sweep = _sweep(outcome, outcome.left_out_scores, thresholds)
     trade = [
-        [at, counts.flagged, counts.precision if counts.flagged else None, counts.recall]
+        [
+            at,
+            counts.flagged,
+            counts.precision if counts.flagged else None,
+            counts.recall,
+            "chosen" if at == outcome.threshold else "",
+        ]
         for at, counts in zip(thresholds, sweep, strict=True)
     ]
     more = [pair for pair in outcome.words if pair[1] > 0][:most_rows]
@@ -62,43 +71,37 @@ def tables(
         for mistake in outcome.mistakes(most_rows)
     ]
     found = [
-        Table("On comments left out of the fit", ["", "Before", "After"], quality),
-        Table("Precision against recall", ["Threshold", "Flagged", "Precision", "Recall"], trade),
-        Table("Words that count differently here", ["More", "Shift", "Less", "Shift"], words),
-        Table("Labels that may be mistakes", ["Row", "Label", "Score", "Comment"], mistakes),
+        Table(_QUALITY, ["", "Before", "After"], quality),
+        Table(_TRADE, ["Threshold", "Flagged", "Precision", "Recall", ""], trade),
+        Table(_WORDS, ["More", "Shift", "Less", "Shift"], words),
+        Table(_MISTAKES, ["Row", "Label", "Score", "Comment"], mistakes),
     ]
     return [table for table in found if table.rows]
 
 
 def write_report(path: Path, outcome: Outcome, *, rows: Sequence[int | str] | None = None) -> None:
     """Write one HTML file. It quotes the comments whose labels may be mistakes."""
-
-    def parts() -> Iterator[page.Html]:
-        yield from map(page.paragraph, summary(outcome))
-        for table in tables(outcome, most_rows=50, rows=rows):
-            yield page.heading(table.title)
-            chart = [_chart(outcome)] if "Recall" in table.header else []
-            yield page.side_by_side(*chart, page.table(table.header, table.rows))
-
-    page.write_page(path, "Adapting to your labels", parts())
+    parts = [page.paragraph(line) for line in summary(outcome)]
+    for table in tables(outcome, most_rows=50, rows=rows):
+        charts = [_chart(outcome)] if table.title == _TRADE else []
+        parts.append(page.section(table, _NOTES[table.title], *charts))
+    page.write_page(path, "Adapting to your labels", parts)
 
 
 def _chart(outcome: Outcome) -> page.Html:
     lines = []
     for name, scores in (("Before", outcome.starting_scores), ("After", outcome.left_out_scores)):
         scored = scores[outcome.counted & ~np.isnan(scores)]
-        cuts: Any = (
-            np.quantile(scored, np.linspace(0, 1, 200), method="lower") if len(scored) else []
-        )
-        points = [counts for counts in _sweep(outcome, scores, list(cuts)) if counts.true_positives]
+        cuts = np.unique(np.sort(scored)[:: 1 + len(scored) // _CURVE_POINTS]).tolist()
+        points = [counts for counts in _sweep(outcome, scores, cuts) if counts.true_positives]
         lines.append(Line(name, [p.recall for p in points], [p.precision for p in points]))
     after = outcome.after
     lines.append(Line("At the threshold", [after.recall.value], [after.precision.value]))
     return line_chart(
-        "Precision against recall",
+        "Before and after adapting",
         lines,
-        x_label="Recall: the share of abuse that is caught",
-        y_label="Precision: the share of flags that are right",
+        x_label="Recall",
+        y_label="Precision",
         x_range=(0, 1),
         y_range=(0, 1),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from comity.text.tokens import Floats, Indices
 
 MIN_COMMENTS, MIN_PER_SIDE = 10, 3
 _MILD_LOGIT, _FEW_MILD, _MILD_PER_QUEUED = -2.0, 0.15, 1.0
+_PER_COMMENT = ("places", "keys", "abusive", "languages")
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,25 @@ class Sample:
         if wanted.all():
             return self
         rows = wanted.nonzero()[0]
-        names = ("places", "keys", "abusive", "languages")
         return replace(
             self,
             tokens=self.tokens.take(rows),
             readings=Readings(*(part[rows] for part in self.readings)),
-            **{name: getattr(self, name)[rows] for name in names},
+            **{name: getattr(self, name)[rows] for name in _PER_COMMENT},
+        )
+
+    def followed_by(self, other: "Sample") -> "Sample":
+        """Both samples as one. `other` has only words of the vocabulary."""
+        columns: dict[str, Any] = {
+            name: np.append(getattr(self, name), getattr(other, name)) for name in _PER_COMMENT
+        }
+        ids = np.concatenate([self.tokens.ids, other.tokens.ids])
+        bounds = np.append(self.tokens.bounds[:-1], len(self.tokens.ids) + other.tokens.bounds)
+        return replace(
+            self,
+            tokens=replace(self.tokens, ids=ids, bounds=bounds),
+            readings=Readings(*map(np.vstack, zip(self.readings, other.readings, strict=True))),
+            **columns,
         )
 
     @property

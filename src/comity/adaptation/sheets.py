@@ -30,30 +30,20 @@ def read_decisions(
         for source in sources
     ]
     labels = [label for part in parts for label in part.values]
-    rows = [row for part in parts for row in part.rows]
-    places = [f"{part.source}, row {row}" for part in parts for row in part.rows]
+    rows: list[int | str] = [row for part in parts for row in part.rows]
+    names = [name for part in parts for name in [str(part.source)] * len(part.rows)]
+
+    def place(at: int) -> str:
+        return f"{names[at]}, row {rows[at]}"
+
     if not positive:
-        parse_labels(labels, positive=kinds_of_abuse(labels), where=places.__getitem__)
+        parse_labels(labels, positive=kinds_of_abuse(labels), where=place)
     return Given(
         [text for part in parts for text in part.texts],
         labels,
-        [*(rows if len(parts) == 1 else places)],
+        rows if len(parts) == 1 else [*map(place, range(len(rows)))],
         sum(part.skipped for part in parts),
     )
-
-
-def check_report(report: Path | None, inputs: Sequence[Path], out: Path) -> None:
-    """Refuse a place for the report that holds, or will hold, something else."""
-    if report is None:
-        return
-    if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
-        raise InputError(f"{report}: a report is a file whose name ends in .html.")
-    if any(report.resolve() == path.resolve() for path in inputs):
-        raise InputError(f"{report}: this is also the input. Give the report another name.")
-    if report.resolve().is_relative_to(out.resolve()):
-        raise InputError(
-            f"{report}: a model folder holds only the model. Put the report elsewhere."
-        )
 
 
 def check_new_sheet(path: Path | None) -> None:

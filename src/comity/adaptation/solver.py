@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit
 
 from comity.text.tokens import Floats
 
@@ -61,7 +60,7 @@ def solve(
     direction, previous = np.zeros_like(found), np.zeros_like(found)
     last_size = np.ones(weights.shape[1], np.float32)
     enough = tolerance * np.sqrt(weights.sum(axis=0))
-    chances = expit(logits)
+    chances = _chances(logits)
     for _ in range(_MAX_STEPS):
         pull = penalties * found
         gradient = design.transposed_times(weights * (chances - targets)) + pull
@@ -83,7 +82,7 @@ def solve(
             slope = _dot(weighted, chances - targets) + linear + step * quadratic
             curvature = _dot(squared, chances * (1 - chances) + np.float32(0.005)) + quadratic
             step -= np.clip(slope / curvature, -limit, limit)
-            chances = expit(logits + step * change)
+            chances = _chances(logits + step * change)
         logits += step * change
         found += step * direction
     return found
@@ -91,6 +90,12 @@ def solve(
 
 def log_losses(logits: Floats, targets: Floats) -> Floats:
     return np.logaddexp(0, logits) - targets * logits
+
+
+def _chances(logits: Floats) -> Floats:
+    """The sigmoid in single precision, which halves the solver's traffic to memory."""
+    half = np.float32(0.5)
+    return np.tanh(logits * half) * half + half
 
 
 def _dot(left: Floats, right: Floats) -> Floats:

@@ -6,9 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from comity.adaptation.sample import Sample
 from comity.scoring.folder import Contents
 from comity.scoring.head import HEAD, MAX_LOGIT, LinearHead, Weights
 from comity.scoring.network import Network
+from comity.scoring.scorer import Probabilities, sigmoid
+from comity.text.tokens import Floats
 
 SEEN = "seen.bin"
 NO_FLOOR, ANY_LENGTH = -MAX_LOGIT, 2**31
@@ -35,6 +38,17 @@ class Start:
             return LinearHead.unpack(self.network, self.contents)
         weights = Weights.neutral(self.network)
         return LinearHead(self.network, weights, (), (), NO_FLOOR, 1, ANY_LENGTH)
+
+    def logits(self, sample: Sample) -> Floats:
+        """The head's logit of abuse. A head that repeats its network is not worth running."""
+        if self.adapted:
+            return self.head.logits(sample.tokens, sample.readings)[:, 0]
+        return np.maximum(sample.readings.logits[:, 0], -MAX_LOGIT)
+
+    def scores(self, sample: Sample) -> Probabilities:
+        if self.adapted:
+            return self.head.judge(sample.tokens, sample.readings)[:, 0]
+        return sigmoid(sample.readings.logits[:, 0])
 
     @property
     def threshold(self) -> float:

@@ -50,7 +50,7 @@ def suggest(contents: Contents, texts: Sequence[str], count: int, skip: Sequence
 
 def _doubts(start: Start, sample: Sample) -> Floats:
     """The variance of each comment's label. A foreign language matters as far as it is common."""
-    chances = sigmoid(_SOFTENING * start.head.logits(sample.tokens, sample.readings)[:, 0])
+    chances = sigmoid(_SOFTENING * start.logits(sample))
     unread = ~np.isin(sample.languages, start.languages)
     doubts = np.where(unread, 0.25 * unread.sum() / max(len(sample), 1), chances * (1 - chances))
     return (doubts + 1e-6).astype(np.float32)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from comity.errors import InputError
-from comity.scoring.scorer import Probabilities
+from comity.scoring.scorer import Probabilities, sigmoid
 from comity.text.tokens import Floats
 
 _BLUR = 0.25  # in logits: each comment stands for others that score a little higher or lower
@@ -89,7 +88,7 @@ def choose_cut(
     edges = np.linspace(-14, 14, 561)
     cuts = (edges[1:] + edges[:-1]) / 2
     inside = np.clip(logits, cuts[0], cuts[-1])
-    flags = expit((cuts - cuts[:, None]) / (_BLUR * (1 - believed) + 0.02))
+    flags = sigmoid((cuts - cuts[:, None]) / (_BLUR * (1 - believed) + 0.02))
     caught, flagged = (
         flags @ np.histogram(inside, edges, weights=w)[0] for w in (abusive, weights)
     )

@@ -46,8 +46,8 @@ def adapt(
 ) -> None:
     """Fit a model to your community's decisions."""
     from comity.adaptation import report as reporting
-    from comity.adaptation.sheets import check_report, read_decisions
-    from comity.files import Source
+    from comity.adaptation.sheets import read_decisions
+    from comity.evaluation.page import check_report
     from comity.model import Model, load
     from comity.scoring.folder import check_replaceable
 
@@ -59,7 +59,7 @@ def adapt(
     check_replaceable(out)
     check_report(report, files, out)
     start = load(model)
-    sources = [Source(file, format=format, encoding=encoding, sheet=sheet) for file in files]
+    sources = [options.source(file, format, encoding, sheet) for file in files]
     given = read_decisions(sources, text_column, label_column, positive)
     adapted, outcome = fit(
         start, given.texts, given.labels, positive=positive, precision=precision, recall=recall

@@ -35,12 +35,12 @@ def suggest(
 ) -> None:
     """Pick the comments most worth labelling, as a sheet for `comity adapt`."""
     from comity.adaptation.sheets import check_new_sheet, write_sheet
-    from comity.files import Source, read_comments
+    from comity.files import read_comments
     from comity.model import load
 
     check_new_sheet(output)
     scorer = load(model)
-    source = Source(file, format=format, encoding=encoding, sheet=sheet)
+    source = options.source(file, format, encoding, sheet)
     texts = read_comments(source, text_column=text_column)
     done = [text for earlier in skip or () for text in read_comments(earlier)]
     picked = [texts[place] for place in scorer.suggest(texts, count=count, skip=done)]
