@@ -19,7 +19,7 @@ _NOTES = {
     _QUALITY: "AUC is the chance that an abusive comment scores above a harmless one. Precision is "
     "the share of flags that are right, and recall the share of abuse that is caught.",
     _TRADE: "A higher threshold makes fewer wrong flags, and misses more abuse.",
-    _WORDS: "A shift is what the word alone adds to the log-odds of abuse: +1 nearly triples them.",
+    _WORDS: "A shift of +1 means that the word alone nearly triples the odds of abuse.",
     _MISTAKES: "The other labels speak against these. Correct any that are wrong, and adapt again.",
 }
 
