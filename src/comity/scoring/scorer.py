@@ -59,7 +59,7 @@ class Scorer:
         if self.head is not None:
             logits += self.head.word_shifts(tokens)[:, None]
         abuse, offence = sigmoid(logits).astype(np.float32).T
-        return choose_spans(text, tokenizer.offsets(text), abuse, offence)
+        return choose_spans(text, tokenizer, abuse, offence)
 
     def _probabilities(self, tokens: Tokens) -> Probabilities:
         readings = self.network.read(tokens, features=self.head is not None)

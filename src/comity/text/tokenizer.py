@@ -2,8 +2,9 @@
 
 import re
 import struct
-from collections.abc import Callable, Sequence
-from itertools import accumulate, count
+from bisect import bisect
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, count, groupby
 
 import numpy as np
 
@@ -122,18 +123,18 @@ class Tokenizer:
         tokens = self.encode([text])
         return tokens.spell(tokens.ids)
 
-    def offsets(self, text: str) -> list[tuple[int, int]]:
-        """Where each of `words(text)` stands in `text`, as a start and an end."""
+    def offsets(self, text: str, only: Iterable[int] | None = None) -> list[tuple[int, int]]:
+        """The start and end in `text` of each of `words(text)`, or `only` of some, in order."""
         memo = self._memo
+        chunks = list(_CHUNK.finditer(text))
+        firsts = [0, *accumulate([len(memo[chunk[0]]) >> 2 for chunk in chunks])]
         found = []
-        for chunk in _CHUNK.finditer(text):
-            if chunk[0].isalnum() and len(memo[chunk[0]]) == 4:
-                found.append(chunk.span())
-            else:
-                at = chunk.start()
-                found += [
-                    (at + a, at + b) for a, b in _locate(self._read_chunk(chunk[0]), chunk[0])
-                ]
+        places = range(firsts[-1]) if only is None else only
+        for at, own in groupby(places, lambda place: bisect(firsts, place) - 1):
+            chunk, start = chunks[at][0], chunks[at].start()
+            whole = chunk.isalnum() and firsts[at + 1] == firsts[at] + 1
+            within = [(0, len(chunk))] if whole else _locate(self._read_chunk(chunk), chunk)
+            found += [(start + a, start + b) for a, b in (within[n - firsts[at]] for n in own)]
         return found
 
     def forget(self) -> None:
