@@ -96,11 +96,11 @@ class Network:
         """For each word: the logit of abuse at that place, and the logit that the word offends."""
         new_rows = self.vectors.new_rows(tokens)
         if self._is_one_passage(tokens):
-            return self._run(["word_logits"], tokens.ids[:, None], new_rows)[0][:, 0]
+            return self._run(["word_logits"], tokens.ids[:, None], new_rows)[0][:, 0, [0, -1]]
         result = np.full((len(tokens.ids), 2), -np.inf, np.float32)
         for _, places in _batches(*self._passages(tokens)[1:]):
             (found,) = self._run(["word_logits"], tokens.ids.take(places), new_rows)
-            np.maximum.at(result, places, found)
+            np.maximum.at(result, places, found[..., [0, -1]])
         return result
 
     def _is_one_passage(self, tokens: Tokens) -> bool:

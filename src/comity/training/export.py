@@ -92,7 +92,6 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
         "head_weight": _array(weight.T),
         "head_bias": _array(bias),
         "join_words": np.array([0, 0, 2 * cells]),
-        "word_outputs": np.array([0, len(bias) - 1]),
     }
     node = helper.make_node
     nodes = [
@@ -103,7 +102,8 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
             direction="bidirectional",
             hidden_size=cells,
         ),
-        node("Transpose", ["by_direction"], ["by_comment"], perm=[0, 2, 1, 3]),
+        # ONNX Runtime finds maxima several times faster along a middle axis than along the first.
+        node("Transpose", ["by_direction"], ["by_comment"], perm=[2, 0, 1, 3]),
         node("Reshape", ["by_comment", "join_words"], ["states"]),
         node("MatMul", ["states", "head_weight"], ["products"]),
         node("Add", ["products", "head_bias"], ["linear" if architecture.hidden else "at_words"]),
@@ -121,9 +121,9 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
             node("Add", ["linear", "bends"], ["at_words"]),
         ]
     nodes += [
-        node("Gather", ["at_words", "word_outputs"], ["word_logits"], axis=2),
-        node("ReduceMax", ["states"], ["maxima"], axes=[0], keepdims=0),
-        node("ReduceMean", ["states"], ["means"], axes=[0], keepdims=0),
+        node("Transpose", ["at_words"], ["word_logits"], perm=[1, 0, 2]),
+        node("ReduceMax", ["states"], ["maxima"], axes=[1], keepdims=0),
+        node("ReduceMean", ["states"], ["means"], axes=[1], keepdims=0),
         node("Concat", ["maxima", "means"], ["features"], axis=1),
     ]
     if architecture.pooling == "peak":
@@ -137,7 +137,7 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
             "strongest_factor": np.array(STRONGEST, np.float32),
         }
         nodes += [
-            node("ReduceMax", ["at_words"], ["peaks"], axes=[0], keepdims=0),
+            node("ReduceMax", ["at_words"], ["peaks"], axes=[1], keepdims=0),
             node("Gather", ["peaks", "attribute_outputs"], ["attributes"], axis=1),
             node("Sub", ["peaks", "handicaps"], ["claims"]),
             node("ReduceMax", ["claims"], ["peak"], axes=[1]),
@@ -167,7 +167,7 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
         [
             _floats("logits", "comments", outputs),
             _floats("features", "comments", 4 * cells),
-            _floats("word_logits", "words", "comments", 2),
+            _floats("word_logits", "words", "comments", len(bias)),
         ],
         [numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
