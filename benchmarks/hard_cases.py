@@ -75,7 +75,7 @@ def robustness(flags: Flags, data: Path, split: str, size: int) -> Rows:
     yield "Still caught: buried in 500 harmless words", _share(flags(buried))
     bare = [re.sub(r"[.,!?;:]+(?=\s|$)", "", text) for text in buried]
     yield "Still caught: buried, with no punctuation", _share(flags(bare))
-    joined = [" ".join(rng.sample(passed, 10)) for _ in range(size)]
+    joined = [" ".join(rng.sample(passed, 10)) for _ in range(5 * size)]  # Few are flagged.
     yield "Flagged: ten harmless comments joined", _share(flags(joined))
 
 

@@ -29,7 +29,7 @@ def rows(model: comity.Model, data: Path, split: str) -> Iterator[list[str]]:
         ]
 
     def row(measure: str, values: list[float]) -> list[str]:
-        return [measure, *(f"{value:.3f}" for value in values)]
+        return [measure, *(f"{value:.4f}" for value in values)]
 
     aucs = []
     for name in THE_FIVE:

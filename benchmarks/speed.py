@@ -1,9 +1,8 @@
-"""Speed on one thread beside the peers, in one run; then other kinds of text, and start-up."""
+"""Speed on one thread beside the peers, in one run; then start-up."""
 
 import os
 import random
 import statistics
-import string
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -70,24 +69,6 @@ def beside_peers(model: comity.Model, texts: list[str]) -> Iterator[list[str]]:
         ]
 
 
-def kinds_of_text(model: comity.Model, data: Path, split: str) -> Iterator[list[str]]:
-    rng = random.Random(0)
-
-    def unseen_word() -> str:
-        return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(3, 10)))
-
-    kinds = {
-        "Game chat (conda)": read_split(data, "conda", split)["text"],
-        "Long comments (wikipedia)": read_split(data, "wikipedia", split)["text"],
-        "German (germeval)": read_split(data, "germeval", split)["text"],
-        "Only unseen words": [" ".join(unseen_word() for _ in range(20)) for _ in range(2000)],
-    }
-    for name, texts in kinds.items():
-        words = statistics.mean(len(text.split()) for text in texts)
-        rate = batch_rate(model, texts, cold=True)
-        yield [name, f"{words:.0f}", f"{rate:,.0f}", f"{rate * words:,.0f}"]
-
-
 def start_up(folder: Path) -> Iterator[list[str]]:
     # A child's peak memory counts its parent's at the fork, so a small Python starts the command.
     measure = (
@@ -109,8 +90,6 @@ def report(folder: Path | None, data: Path, split: str) -> None:
     with threadpool_limits(1):
         header = ["", "Comments a second", "Comity's lead", "One call, ms", "Comity's lead"]
         print_table(header, beside_peers(model, texts))
-        header = ["Text, with no memo", "Words a comment", "Comments a second", "Words a second"]
-        print_table(header, kinds_of_text(model, data, split))
     print_table(["Measure", "Comity"], start_up(folder or BUILT_IN))
 
 

@@ -5,11 +5,10 @@ import signal
 from pathlib import Path
 
 from benchmarks.common import print_table
-from benchmarks.server import batches, durability, learning, memory, speed
+from benchmarks.server import durability, learning, memory, speed
 
 MEASURES = {
     "speed": speed.measure,
-    "batches": batches.measure,
     "memory": memory.measure,
     "learning": learning.measure,
     "spam": learning.measure_with_spam,

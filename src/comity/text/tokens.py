@@ -90,10 +90,6 @@ class WordTable:
             rows[new] = new_rows.take(ids[new] - len(self.known), axis=0)
         return rows
 
-    def look_up(self, tokens: Tokens) -> Floats:
-        """A row for each of `tokens.ids`."""
-        return self.rows(tokens.ids, self.new_rows(tokens))
-
 
 def mean_rows(table: Floats, grams: Grams) -> Floats:
     """For each word, the mean of its n-grams' rows in `table`."""
