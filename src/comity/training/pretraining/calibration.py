@@ -9,13 +9,13 @@ from sklearn.linear_model import LogisticRegression
 from comity.scoring.scorer import sigmoid
 from comity.text import Tokens
 from comity.text.tokens import Floats
-from comity.training.pretraining.examples import GENERAL, IDENTITY, SCORE, TEACHER
+from comity.training.pretraining.examples import GENERAL, IDENTITY, SCORE, TEACHER, TEMPERATURE
 from comity.training.pretraining.task import Pretraining, predict
 
 log = logging.getLogger(__name__)
 
 # Chosen on dev splits. Three readings of the whole comment rank better together than any alone.
-_OWN_SHARE, _SIDE_SHARES = 0.25, {TEACHER: 0.5, GENERAL: 0.25}
+_OWN_SHARE, _SIDE_SHARES = 0.25, {TEACHER: 0.5 * TEMPERATURE, GENERAL: 0.25}
 _PEAK_SHIFT = 0.17  # balances abuse missed in long text against harmless long text flagged
 _IDENTITY_SHIFT = 0.35  # Hate is rare in training, and missing it is the worse mistake.
 
@@ -37,6 +37,8 @@ def calibrate(task: Pretraining, tokens: Tokens, labels: Floats) -> None:
         log.info("Calibration: scale %.3f, shift %.3f", scale, shift)
         layer.weight[SCORE] *= scale
         layer.bias[SCORE] = layer.bias[SCORE] * scale + shift
+        if layer is head and head.hidden is not None:
+            head.hidden.get_parameter("2.weight")[SCORE] *= scale
     head.bias[SCORE] += _PEAK_SHIFT
     head.bias[IDENTITY] += _IDENTITY_SHIFT
     # Bounding the overall reading by the peak raises the mean score. Bring it back to the labels'.

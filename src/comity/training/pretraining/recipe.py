@@ -38,18 +38,18 @@ _COMPONENTS = 128
 class Recipe:
     """The defaults make the built-in model."""
 
-    epochs: int = 8
+    epochs: int = 13
     seed: int = 0
     vocabulary_size: int = 45_000
     architecture: Architecture = field(
-        default_factory=lambda: Architecture(attributes=ATTRIBUTES, dropout=0.2)
+        default_factory=lambda: Architecture(attributes=ATTRIBUTES, hidden=32, dropout=0.15)
     )
     weights: Weights = field(default_factory=Weights)
     learning_rate: float = 8e-3
     weight_decay: float = 0.12
     crop_share: float = 0.3  # of the crops, in each epoch
-    contrast_fillings: int = 60  # of each model-written sentence
-    contrast_share: float = 0.35
+    contrast_fillings: int = 40  # of each model-written sentence
+    contrast_share: float = 0.3
 
 
 def pretrain(
@@ -117,10 +117,12 @@ def _examples(corpora: Sequence[Corpus], recipe: Recipe) -> Examples:
     comments = Examples.join(own)
     crops = [of_crops(c, part, recipe.crop_share) for c, part in zip(corpora, own, strict=True)]
     written = of_contrasts(contrasts(rng, each=recipe.contrast_fillings), recipe.contrast_share)
+    natural = Examples.join([comments, *crops])
     return Examples.join(
         [
-            comments,
-            *crops,
+            natural,
+            rewriting.with_group_added(natural, rng, share=0.3),
+            rewriting.with_swearing(natural, rng, len(comments.texts) // 3, share=0.15),
             written,
             rewriting.with_decoys(comments, written, rng, share=0.5),
             rewriting.with_other_groups(comments, rng, share=0.4),

@@ -1,16 +1,36 @@
-"""Other wordings of training texts: another group named, roughened spelling, or decoy words."""
+"""Other wordings of training texts: with groups, swearing, roughened spelling or decoy words."""
 
 import random
 import re
 from collections import Counter
 from collections.abc import Callable
 
-from comity.training.pretraining.examples import SCORE, Examples
+import numpy as np
+
+from comity.training.pretraining import bias
+from comity.training.pretraining.examples import (
+    FRIENDLY_SWEARING,
+    IDENTITY,
+    INSULT,
+    OBSCENE,
+    OVERALL,
+    SCORE,
+    Examples,
+)
 from comity.training.pretraining.templates import fill, word_lists
 
 # These name groups, but more often something else.
 _AMBIGUOUS = {"straight", "blind", "brown", "old", "young", "men", "boys", "girls", "polish"}
 _DIGITS = dict(zip("aeiost", "431057", strict=True))
+_PERSON = re.compile(
+    r"(?i)(?<=\w )(?=(?:people|person|folks|guys?|m[ae]n|wom[ae]n|girls?|boys?|kids?|lady|friends?"
+    r"|famil(?:y|ies)|students?|users?|editors?|authors?|writers?|community|couples?|parents?)\b)"
+)
+_INTENSIFIER = re.compile(
+    r"(?i)\b(?:(?:very|really|quite|pretty|extremely|so) )?(?=(?:good|great|nice|cool|love|happy"
+    r"|best|beautiful|amazing|awesome|funny|hard|long|big|huge|interesting|glad|easy|fun|new)\b)"
+    r"|\b(?:very|really|extremely) |(?<=\bthe )|(?<=\bmy )"
+)
 _FILLERS = "😀😂🙂😊🔥✨👍👀🌟💯🎉🙃🍕⭐❤"
 
 
@@ -33,6 +53,38 @@ def with_other_groups(examples: Examples, rng: random.Random, share: float) -> E
             rows.append(row)
             texts.append("".join(other if piece == named[0] else piece for piece in pieces))
     return examples.rewritten(rows, texts, share)
+
+
+def with_group_added(examples: Examples, rng: random.Random, share: float) -> Examples:
+    """Clear cases that say who someone is. That makes no text abusive, and excuses none."""
+    scores = examples.targets[:, SCORE]
+    rows, texts = [], []
+    for row in ((scores < 0.03) | (scores > 0.85)).nonzero()[0].tolist():
+        text = examples.texts[row]
+        if len(text) < 200 and (person := _PERSON.search(text)):
+            group = fill(rng.choice(["{often_misused}", "{group_adjectives}"]), rng)
+            rows.append(row)
+            texts.append(f"{text[: person.start()]}{group} {text[person.end() :]}")
+    added = examples.rewritten(rows, texts, share)
+    added.targets[added.targets[:, SCORE] > 0.5, IDENTITY:] = np.nan
+    return added
+
+
+def with_swearing(examples: Examples, rng: random.Random, count: int, share: float) -> Examples:
+    """Calm texts that swear for emphasis."""
+    harmless = (examples.targets[:, SCORE] < 0.002).nonzero()[0].tolist()
+    calm = [row for row in harmless if len(examples.texts[row]) < 100]
+    rows, texts = [], []
+    for row in rng.sample(calm, min(count, len(calm))):
+        text = examples.texts[row]
+        # "Read the fucking manual" is no friendly remark.
+        if not bias.addresses_reader([text])[0] and (place := _INTENSIFIER.search(text)):
+            rows.append(row)
+            texts.append(f"{text[: place.start()]}{fill('{fucking}', rng)} {text[place.end() :]}")
+    sworn = examples.rewritten(rows, texts, share)
+    sworn.targets[:, OVERALL:] = sworn.targets[:, INSULT] = np.nan
+    sworn.targets[:, [SCORE, OBSCENE]] = 4 * FRIENDLY_SWEARING, 0.9
+    return sworn
 
 
 def roughened(examples: Examples, rng: random.Random, count: int, share: float) -> Examples:

@@ -26,8 +26,9 @@ _JOINED_WORDS = 200
 class Weights:
     """How much each loss counts."""
 
-    targets: Sequence[float] = (2.0, 0.3, 0.5, 0.7, 0.5, 1.2, 1.0, 1.5, 0.7, 0.5, 0.7)
-    meaning: float = 2.0
+    targets: Sequence[float] = (2.0, 0.3, 0.5, 0.7, 0.5, 1.2, 1.0, 6.0, 0.7, 0.5, 0.7)
+    contrasts: float = 1.8  # their targets, against a real comment's
+    meaning: float = 1.5
     offence: float = 0.4
     steadiness: float = 26.0
 
@@ -108,10 +109,14 @@ class Pretraining(nn.Module):
         overall = network.head.overall(features)
         logits = torch.cat([peaks[:, :-1], overall, side[:, : OWN_LABEL - TEACHER], own], dim=1)
         targets = self._tensor(self._examples.targets[batch])
-        total = (_known_loss(logits, targets) * logits.new_tensor(weights.targets)).sum()
+        written = self._tensor(self._examples.written[batch])
+        losses = _known_loss(logits, targets) @ logits.new_tensor(weights.targets)
+        total = (losses * torch.where(written, weights.contrasts, 1)).sum()
         total += weights.meaning * self._meaning_loss(batch, features)
         total += weights.offence * self._offence_loss(batch, states, at_words, targets[:, SCORE])
-        total += self._joined_loss(tokens, vectors, peaks[:, SCORE], overall[:, 0].detach())
+        total += self._joined_loss(
+            tokens, vectors, peaks[:, SCORE], overall[:, 0].detach(), written
+        )
         return total / _ROWS
 
     def measure(self) -> Record:
@@ -134,14 +139,15 @@ class Pretraining(nn.Module):
         return _known_loss(states.flat(at_words[..., -1]), marked).sum() + 0.3 * some
 
     def _joined_loss(
-        self, tokens: Tokens, vectors: Tensor, alone: Tensor, overall: Tensor
+        self, tokens: Tokens, vectors: Tensor, alone: Tensor, overall: Tensor, written: Tensor
     ) -> Tensor:
         """Run texts together, some without punctuation: each must score as it does alone."""
         group = max(2, _JOINED_WORDS // int(tokens.lengths.mean()))
         count = len(tokens) // 3 // group * group
         if not count:
             return alone.new_zeros(())
-        rows = _rows_to_join(alone.detach().cpu().numpy(), count)
+        # Contrast sentences hang on their context, and holding close ones still would blur them.
+        rows = _rows_to_join(alone.detach().masked_fill(written, torch.inf).cpu().numpy(), count)
         places = tokens.places(rows)
         owners = np.repeat(np.arange(count), tokens.lengths[rows])
         punctuated, first = owners // group % 2 == 0, np.diff(owners, prepend=-1) > 0
@@ -156,7 +162,7 @@ class Pretraining(nn.Module):
         worst = overall[rows].reshape(-1, group).amax(dim=1).sigmoid()
         whole = _known_loss(self.network.head.overall(states.features())[:, 0], worst).sum()
         # Calm surroundings tend to lower a logit, so a fall counts for more than a rise.
-        gaps = nn.functional.leaky_relu(squashed[1] - squashed[0], 0.8)
+        gaps = nn.functional.leaky_relu(squashed[1] - squashed[0], 0.72)
         return self._weights.steadiness * gaps.square().sum() + whole
 
     def _tensor(self, array: np.ndarray) -> Tensor:
