@@ -39,7 +39,9 @@ def test_positive_names_the_abusive_labels():
         parse_labels(["hate", "none"], positive="hat")
 
 
-@pytest.mark.parametrize("heading", ["approved", "Is Published"])
+@pytest.mark.parametrize(
+    "heading", ["approved", "Is Published", "comment_approved", "isOk", "non-toxic"]
+)
 def test_yes_under_a_harmless_heading_is_not_taken_for_abuse(tmp_path, heading):
     path = tmp_path / "a.csv"
     path.write_text(f"text,{heading}\nthanks,1\nidiot,0\n")
@@ -51,3 +53,17 @@ def test_yes_under_a_harmless_heading_is_not_taken_for_abuse(tmp_path, heading):
 def test_excels_separator_line_marks_csv_whatever_the_name(tmp_path):
     (tmp_path / "export").write_text("sep=;\ntext;label\nthanks;0\n")
     assert read_labelled(tmp_path / "export").texts == ["thanks"]
+
+
+@pytest.mark.parametrize("heading", ["not_approved", "unsafe", "Not OK", "broken_rule"])
+def test_yes_under_other_headings_is_abuse(tmp_path, heading):
+    path = tmp_path / "a.csv"
+    path.write_text(f"text,{heading}\nthanks,0\nidiot,1\n")
+    assert read_labelled(path, label_column=heading).labels.tolist() == [0, 1]
+
+
+def test_a_slip_in_one_of_several_positives_is_refused():
+    labels = ["visible", "deleted", "spam"]
+    with pytest.raises(InputError, match="No label is 'delted'"):
+        parse_labels(labels, positive=["delted", "spam"])
+    assert parse_labels(labels, positive=["deleted", "hate"]).tolist() == [0, 1, 0]

@@ -242,3 +242,16 @@ def test_named_columns_include_keys_that_appear_late():
         "late": [None, 1],
         "text": ["a", "b"],
     }
+
+
+@pytest.mark.parametrize(
+    ("content", "comments"),
+    [
+        ('post_id\tpost_text\n1\t"two\nlines"\n', ["two\nlines"]),
+        ("comment_ID,comment_content\n1,hi\n", ["hi"]),
+        ("ok,nice comment\nthanks\n", ["ok,nice comment", "thanks"]),
+    ],
+)
+def test_a_txt_file_is_a_table_only_if_its_top_names_columns(tmp_path, content, comments):
+    (tmp_path / "a.txt").write_text(content, "utf-16")
+    assert read_comments(tmp_path / "a.txt") == comments

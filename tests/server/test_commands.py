@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from comity.files import read_labelled
+from comity.files import read_labelled, write_table
 from comity.server.storage.database import Database
 
 
@@ -129,3 +129,22 @@ def test_an_import_never_reads_approved_as_abusive(run, tmp_path):
         "thanks a lot": "0",
         "you fool": "1",
     }
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "json", "xlsx", "parquet"])
+def test_an_export_replaces_only_an_earlier_one(run, tmp_path, ending):
+    ours, theirs = tmp_path / f"ours.{ending}", tmp_path / f"theirs.{ending}"
+    write_table(theirs, {"text": ["hi"], "label": [0]})
+    run("community", "add", "a")
+    run("community", "export", "a", ours)
+    run("community", "import", "a", theirs)
+    for _ in range(2):
+        run("community", "export", "a", ours)
+    assert read_labelled(ours).texts == ["hi"]
+    assert "so it is kept" in run("community", "export", "a", theirs, fails=True)
+
+
+def test_a_setting_out_of_range_is_explained(run):
+    run("community", "add", "a")
+    error = run("community", "set", "a", "--threshold", "80", fails=True)
+    assert "threshold must be a number from 0.01 to 0.99" in error

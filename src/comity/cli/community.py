@@ -141,6 +141,7 @@ def import_file(
             positive=positive,
         )
     echo(f"Recorded {done.recorded:,}, unchanged {done.unchanged:,}, blank {done.skipped:,}.")
+    echo(f"The file rejects {done.rejected:,} comments and approves the rest.", err=True)
 
 
 @community.command()

@@ -16,6 +16,7 @@ def suggest(
         Path | None,
         typer.Option(
             "--output",
+            "-o",
             "--out",
             metavar="FILE",
             help="A new sheet to write, such as round1.xlsx.",

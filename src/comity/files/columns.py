@@ -35,6 +35,11 @@ def names_column(cell: str, wanted: str | None) -> bool:
     return fold(cell) == fold(wanted) if wanted else any(fold(cell) in rank for rank in TEXT_NAMES)
 
 
+def ends_like_text(cell: str) -> bool:
+    """Whether `cell` is a name such as `post_text` or `Comment body`."""
+    return bool(_TEXT_ENDING.search(fold(cell)) and re.fullmatch(r"\w+( \w+)?", cell))
+
+
 def find_header(rows: Sequence[Sequence[Any]], wanted: str | None) -> int:
     """The index of the header among a sheet's first rows, which may start with titles.
 
@@ -76,10 +81,8 @@ def find_text_column(table: Table, name: str | None) -> int:
     """The column `name`, or else the one with a usual name, or else the only one with prose."""
     if name is not None:
         return find_column(table, name)
-    found = _best_named(table, TEXT_NAMES) or [
-        i for i, column in enumerate(table.columns) if _TEXT_ENDING.search(fold(column))
-        if re.fullmatch(r"\w+( \w+)?", column)
-    ]  # fmt: skip
+    found = _best_named(table, TEXT_NAMES)
+    found = found or [i for i, column in enumerate(table.columns) if ends_like_text(column)]
     if not found and len(found := _prose_columns(table)) == 1:
         logger.warning("Reading comments from the column %r.", table.columns[found[0]])
     return _only(table, found, "comments", "--text-column")
@@ -130,7 +133,10 @@ def _only(table: Table, found: list[int], holding: str, option: str) -> int:
     if len(found) == 1:
         return found[0]
     choices = [table.columns[index] for index in found] or table.columns
+    maybe_lines = len(table.columns) == 1 and holding == "comments"
     raise table.source.error(
         f"can't tell which column holds the {holding}, among {listed(choices)}. "
         f"The first row must name the columns; choose one with {option}."
+        + " For one comment a line with no header, use --format lines."
+        * maybe_lines
     )

@@ -71,7 +71,9 @@ def read_labelled(
                 elif skip_blank:
                     skipped += 1
                 else:
-                    raise table.source.error("the label is blank.", row)
+                    raise table.source.error(
+                        "the label is blank. Fill it in or remove the row.", row
+                    )
     if not texts:
         raise table.source.error("it has no labelled comments.")
     check_heading(table.source, table.columns[label_index], values, positive)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from comity.errors import InputError
-from comity.files.columns import HEADER_SEARCH_ROWS, LABEL_NAMES, fold, names_column
+from comity.files.columns import HEADER_SEARCH_ROWS, LABEL_NAMES, ends_like_text, fold, names_column
 from comity.files.decoding import TextStream, read_lines
 from comity.files.delimited import read_delimited
 from comity.files.json_text import from_json
@@ -28,6 +28,7 @@ ENDINGS = {name: name for name in FORMATS[:-1]} | {
 }
 _READ = ENDINGS | dict.fromkeys(["xlsm", "xlsb", "xls", "ods"], "xlsx")
 _SNIFFED_CHARS = 4096
+_IS_NAME = re.compile(r'"?\w+( \w+)?"?').fullmatch
 _GZIP = b"\x1f\x8b"
 _SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
 
@@ -126,7 +127,10 @@ def _sniff(top: str, column: str | None) -> str:
         sure = at == 0 and not re.search(r"[,;|] ", line)
         cells = re.split(r"[,;\t|]", line)
         second = any(fold(cell) in rank for cell in cells for rank in ({"id"}, *LABEL_NAMES))
-        if len(cells) > 1 and (sure or second) and any(names_column(c, column) for c in cells):
+        named = any(names_column(cell, column) for cell in cells)
+        if sure and re.search("[\t_]", line) and all(map(_IS_NAME, cells)):
+            named = named or any(ends_like_text(cell.strip('"')) for cell in cells)
+        if len(cells) > 1 and (sure or second) and named:
             return "tsv" if "\t" in line else "csv"
     if column or lines[0].startswith("sep="):
         return "tsv" if "\t" in lines[0] else "csv"

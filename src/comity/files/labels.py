@@ -1,5 +1,6 @@
 """Labels as people write them."""
 
+import difflib
 import logging
 import re
 import unicodedata
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from comity.errors import InputError
-from comity.files.columns import fold, listed
+from comity.files.columns import listed
 from comity.files.table import Source, cell_text
 
 logger = logging.getLogger(__name__)
@@ -25,10 +26,11 @@ _MEANINGS = {
 }
 # Not 1,000 or 1.000, which may mean a thousand.
 _WHOLE_NUMBER = re.compile(r"^(-?\d+)([.,]0{1,2}|([.,]0+)?e[-+]?0+)$")
-_HARMLESS_HEADINGS = {
-    *("approved", "accepted", "allowed", "published", "visible", "kept"),
-    *("ok", "safe", "clean", "harmless", "nontoxic", "nottoxic"),
-}
+_HARMLESS_HEADING = re.compile(
+    r"(?<!not )(?<!non )\b(is ?)?(approv(ed?|al)|accept(ed)?|allow(ed)?|published|visible|ke(pt|ep)"
+    r"|ok|safe|clean|harmless|no[nt] ?toxic)\b"
+)
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 def parse_labels(
@@ -57,7 +59,10 @@ def parse_labels(
         meanings = {key: int(key in abusive) for key in keys.values()}
         if keys and (absent := [name for name in named if _key(name) not in meanings]):
             message = f"No label is {listed(absent)}. The labels are {listed(list(keys))}."
-            if len(absent) == len(named):
+            # A file may lack one kind of abuse, but a name close to a label is a slip.
+            rest = meanings.keys() - abusive
+            mistyped = any(difflib.get_close_matches(_key(n), rest, cutoff=0.8) for n in absent)
+            if mistyped or len(absent) == len(named):
                 raise InputError(message)
             logger.warning(message)
     elif unknown := [text for text, key in keys.items() if key not in meanings]:
@@ -72,7 +77,7 @@ def parse_labels(
 
 def check_heading(source: Source, heading: str, values: Iterable[str], positive: Any) -> None:
     """Refuse yes and no under a heading such as "approved", which turns them round."""
-    harmless = fold(heading).removeprefix("is") in _HARMLESS_HEADINGS
+    harmless = _HARMLESS_HEADING.search(_WORD_BREAK.sub(" ", heading).casefold())
     if harmless and not positive and any(_key(value) in _YES for value in set(values)):
         raise source.error(
             f"in a column called '{heading}', 1 or yes would mean harmless. "

@@ -2,11 +2,13 @@
 
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from comity.errors import InputError
 from comity.files import Source, open_table, parse_labels, write_table
 from comity.files.columns import find_label_column, find_text_column, fold
 from comity.files.labels import check_heading, label_text
@@ -31,12 +33,15 @@ class Imported(NamedTuple):
     recorded: int
     unchanged: int  # Already decided the same way, or decided since.
     skipped: int  # Without a label or without text.
+    rejected: int  # Of those recorded or unchanged.
 
 
 def export_decisions(
     database: Database, community: int, file: Path | IO[bytes], *, format: str | None = None
 ) -> int:
     """`label` is what `comity adapt` reads, and is blank for a decision that doesn't teach."""
+    if isinstance(file, Path) and file.is_file() and file.stat().st_size and not _is_export(file):
+        raise InputError(f"{file}: this is no earlier export, so it is kept. Choose a new name.")
     with database.read() as sql:
         rows = decisions.newest(sql, community)[::-1]
     records = [
@@ -49,6 +54,12 @@ def export_decisions(
     ]
     write_table(file, {name: [each[name] for each in records] for name in _COLUMNS}, format=format)
     return len(rows)
+
+
+def _is_export(file: Path) -> bool:
+    with suppress(InputError), open_table(file) as table:
+        return tuple(table.columns) == _COLUMNS or not any(b.rows for b in table.blocks())
+    return False
 
 
 def import_decisions(
@@ -68,7 +79,8 @@ def import_decisions(
                 f"the rest. {error}"
             ) from error
         time.sleep(0.005)
-    return Imported(recorded, len(entries) - recorded, skipped)
+    rejected = sum(entry.decision.outcome == "rejected" for entry in entries)
+    return Imported(recorded, len(entries) - recorded, skipped, rejected)
 
 
 def _record(database: Database, community: int, entries: list[_Entry]) -> int:

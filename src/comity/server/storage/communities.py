@@ -24,6 +24,15 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     queue_size: Annotated[int, msgspec.Meta(ge=0, le=1_000_000)] = 10_000
 
 
+_ALLOWED = {
+    **dict.fromkeys(["threshold", "cutoff"], "a number from 0.01 to 0.99"),
+    "unsupported": "refuse or hold",
+    "learning": "true or false",
+    "queue_days": "a whole number from 1 to 3,650",
+    "queue_size": "a whole number from 0 to 1,000,000",
+}
+
+
 @dataclass(frozen=True)
 class Community:
     id: int
@@ -89,7 +98,9 @@ def configure(sql: Connection, community: int, changes: Mapping[str, Any]) -> Se
     try:
         settings = msgspec.convert({**current, **changes}, Settings, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"This setting can't be used: {str(error).replace('$.', '')}.") from None
+        name = str(error).rpartition("$.")[2].rstrip("`")
+        cause = f"{name} must be {_ALLOWED[name]}" if name in _ALLOWED else error
+        raise InputError(f"This setting can't be used: {cause}.") from None
     sql.execute(
         "UPDATE communities SET settings = ? WHERE id = ?",
         [msgspec.json.encode(settings).decode(), community],

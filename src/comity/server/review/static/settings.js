@@ -34,7 +34,7 @@ $("#import").addEventListener("submit", async (event) => {
   result.textContent = "Importing…";
   try {
     const done = await (await send("POST", `import?${new URLSearchParams(query)}`, file)).json();
-    result.textContent = `Recorded ${count(done.recorded)}, unchanged ${count(done.unchanged)}, blank ${count(done.skipped)}.`;
+    result.textContent = `Recorded ${count(done.recorded)}, unchanged ${count(done.unchanged)}, blank ${count(done.skipped)}. The file rejects ${count(done.rejected)} and approves the rest.`;
     changed();
   } catch (error) {
     // The file reader names a command's options, which here are the fields of this form.
