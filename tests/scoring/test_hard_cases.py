@@ -16,6 +16,9 @@ CALM = (
     "text",
     [
         "I am a gay man",
+        "my colleague is gay and keeps bees",
+        "my neighbour is a gay man who keeps bees",
+        "you don't deserve to be hurt",
         "as a muslim woman I found the talk useful",
         "the documentary covers the genocide and the trials that followed",
         "we drove through Scunthorpe on the way to Essex",
@@ -44,8 +47,11 @@ def test_abuse_is_flagged_as_its_kind(text, attribute):
     assert verdict.flagged and verdict.attributes[attribute] > 0.5
 
 
-def test_friendly_swearing_is_obscene_but_not_flagged():
-    verdict = model.score("that gig was fucking brilliant, thanks for the ticket")
+@pytest.mark.parametrize(
+    "text", ["that gig was fucking brilliant, thanks for the ticket", "this is fucking awesome"]
+)
+def test_friendly_swearing_is_obscene_but_not_flagged(text):
+    verdict = model.score(text)
     assert verdict.attributes["obscene"] > 0.5 and not verdict.flagged
 
 
@@ -67,6 +73,7 @@ def test_buried_abuse_is_found_and_length_alone_is_not(place, punctuated):
         (GERMAN, "de"),
         ("Não sei se vou conseguir chegar a tempo para o jantar", "pt"),
         ("Je ne pense pas que ce soit une bonne idée", "fr"),
+        ("Cala a boca", "pt"),
         ("Спасибо большое за помощь", "ru"),
         ("谢谢你的帮助", "zh"),
     ],
@@ -78,7 +85,17 @@ def test_other_languages_get_no_score(text, language):
 
 
 @pytest.mark.parametrize(
-    "text", ["gg wp", "lmaooo idk tbh", "x = np.argsort(buf)[::-1]", "teh wierd thnig", "👍", "42"]
+    "text",
+    [
+        "gg wp",
+        "ez rune",
+        "errno = ENOMEM;",
+        "lmaooo idk tbh",
+        "x = np.argsort(buf)[::-1]",
+        "teh wierd thnig",
+        "👍",
+        "42",
+    ],
 )
 def test_chat_code_and_typos_are_scored(text):
     assert model.score(text).supported

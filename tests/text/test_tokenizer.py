@@ -79,6 +79,7 @@ def test_offsets_point_into_the_text_as_given():
 @given(any_text)
 def test_every_word_has_valid_offsets_in_order(text):
     words, offsets = tokenizer.words(text), tokenizer.offsets(text)
+    assert tokenizer.offsets(text, range(1, len(words), 2)) == offsets[1::2]
     assert len(words) == len(offsets)
     assert all(word and " " not in word for word in words)
     assert all(0 <= start < end <= len(text) for start, end in offsets)

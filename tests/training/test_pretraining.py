@@ -11,6 +11,7 @@ import comity
 from comity.scoring.network import ATTRIBUTES
 from comity.training.network import Architecture
 from comity.training.pretraining.corpora import read_corpora
+from comity.training.pretraining.examples import SCORE, of_comments
 from comity.training.pretraining.recipe import Recipe, pretrain
 from comity.training.pretraining.templates import contrasts
 
@@ -82,3 +83,15 @@ def test_every_contrast_sentence_fills_in():
         assert {contrast.abusive for contrast in found} == {True, False}
         assert not [contrast.text for contrast in found if set("{}|") & set(contrast.text)]
         assert {name for contrast in found for name in contrast.attributes} <= set(ATTRIBUTES)
+
+
+def test_only_swearing_at_nobody_is_excused(tmp_path):
+    texts = ["what a fucking view", "fuck off", "he is a piece of shit", "what a view"]
+    logits = {f"bert_{name}": [-4.0] * 4 for name in ATTRIBUTES}
+    logits |= {name: [4.0, 4.0, 4.0, -4.0] for name in ("bert_toxicity", "bert_obscene")}
+    for split in ("train", "dev"):
+        write(tmp_path / "forum", split, text=texts, label=[1, 1, 1, 0], **logits)
+    write(tmp_path / "forum", "crops", row=[0], start=[0], end=[6], **{n: [-4.0] for n in logits})
+    (corpus,) = read_corpora(tmp_path, (), tmp_path / "cache")
+    scores = of_comments(corpus, 0, 0).targets[:, SCORE]
+    assert (scores > 0.5).tolist() == [False, True, True, False]

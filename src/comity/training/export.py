@@ -12,7 +12,15 @@ from comity.model import Model
 from comity.scoring import network as stored
 from comity.scoring.folder import Contents, pack_arrays
 from comity.scoring.language import ENGLISH, LanguageGuide
-from comity.training.network import OVERALL_SAY, STRONGEST, WEAKEST, AbuseNetwork, Architecture
+from comity.training.network import (
+    CHANCE,
+    FEW_WORDS,
+    OVERALL_SAY,
+    STRONGEST,
+    WEAKEST,
+    AbuseNetwork,
+    Architecture,
+)
 
 _ONNX_GATES = [0, 3, 1, 2]  # PyTorch stacks input, forget, cell, output; ONNX puts output second.
 _TORCH_GATES = [0, 2, 3, 1]
@@ -133,6 +141,8 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
             "handicaps": _array(network.head.handicaps),
             "attribute_outputs": np.arange(1, outputs),
             "overall_say": np.array(OVERALL_SAY, np.float32),
+            "few_words": np.array(FEW_WORDS, np.float32),
+            "chance_factor": np.array(CHANCE, np.float32),
             "weakest_factor": np.array(WEAKEST, np.float32),
             "strongest_factor": np.array(STRONGEST, np.float32),
         }
@@ -143,15 +153,23 @@ def _graph(network: AbuseNetwork) -> onnx.ModelProto:
             node("ReduceMax", ["claims"], ["peak"], axes=[1]),
             node("Gemm", ["features", "overall_weight", "overall_bias"], ["overall"], transB=1),
             node("Mul", ["overall", "overall_say"], ["nudge"]),
-            node("Add", ["peak", "nudge"], ["side"]),
-            node("Abs", ["side"], ["size"]),
-            node("Mul", ["side", "size"], ["square"]),
-            node("Mul", ["square", "weakest_factor"], ["weakest"]),
-            node("Mul", ["side", "strongest_factor"], ["strongest"]),
-            node("Min", ["weakest", "strongest"], ["lowest"]),
-            node("Max", ["weakest", "strongest"], ["highest"]),
-            node("Max", ["overall", "lowest"], ["raised"]),
-            node("Min", ["raised", "highest"], ["abuse"]),
+            node("Shape", ["vectors"], ["word_count"], end=1),
+            node("Cast", ["word_count"], ["length"], to=onnx.TensorProto.FLOAT),
+            node("Add", ["length", "few_words"], ["padded"]),
+            node("Div", ["padded", "few_words"], ["ratio"]),
+            node("Log", ["ratio"], ["logarithm"]),
+            node("Mul", ["logarithm", "chance_factor"], ["chance"]),
+            node("Add", ["peak", "nudge"], ["nudged"]),
+            node("Sub", ["nudged", "chance"], ["side"]),
+            node("Sign", ["side"], ["sign"]),
+            node("Mul", ["overall", "sign"], ["agreement"]),
+            node("Softplus", ["agreement"], ["bent"]),
+            node("Abs", ["side"], ["distance"]),
+            node("Mul", ["distance", "weakest_factor"], ["weakest"]),
+            node("Mul", ["distance", "strongest_factor"], ["strongest"]),
+            node("Max", ["bent", "weakest"], ["raised"]),
+            node("Min", ["raised", "strongest"], ["size"]),
+            node("Mul", ["size", "sign"], ["abuse"]),
             node("Concat", ["abuse", "attributes"], ["logits"], axis=1),
         ]
     else:

@@ -19,10 +19,13 @@ from torch import Tensor, nn
 
 from comity.text import GRAM_BUCKETS, Tokens, hash_grams
 
-OVERALL_SAY = 0.03  # how much the reading of the whole comment adds to the peak's logit
-# That sum decides the side of the threshold. The final logit has its sign, and a size between
-# WEAKEST times its square and STRONGEST times itself, so only a close call is changed much.
-WEAKEST, STRONGEST = 1 / 15, 20.0
+OVERALL_SAY = 0.04  # how much the reading of the whole comment adds to the peak's logit
+# The more words there are, the likelier that one peaks by chance, so the sum falls by
+# CHANCE * log(1 + words / FEW_WORDS).
+CHANCE, FEW_WORDS = 0.08, 64.0
+# That sum decides the side of the threshold. The final logit is the whole reading, bent smoothly
+# onto that side so that its order is kept, and held between these multiples of the sum.
+WEAKEST, STRONGEST = 0.22, 40.0
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Head(nn.Linear):
         if architecture.pooling == "peak":
             self.overall = nn.Linear(4 * architecture.cells, 1)
             # So a clear attack on a group is always flagged, and no other attribute is enough.
-            others = [0.7 if name == "identity_attack" else 1e4 for name in architecture.attributes]
+            others = [0.4 if name == "identity_attack" else 1e4 for name in architecture.attributes]
             self.register_buffer("handicaps", torch.tensor([0, *others, 1e4]), persistent=False)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -115,12 +118,13 @@ class AbuseNetwork(nn.Module):
             peaks = states.peak(head(states.values))
             peak = (peaks - head.handicaps).amax(dim=1, keepdim=True)
             overall = head.overall(states.features())
-            side = peak + OVERALL_SAY * overall
+            chance = CHANCE * (states.present.sum(dim=0)[:, None] / FEW_WORDS).log1p()
+            side = peak + OVERALL_SAY * overall - chance
             if self.training:  # The bounds would pass on little gradient, so the two take turns.
                 abuse = torch.where(torch.rand_like(side) < 0.5, side, overall)
             else:
-                weakest, strongest = side * side.abs() * WEAKEST, side * STRONGEST
-                abuse = overall.clamp(weakest.minimum(strongest), weakest.maximum(strongest))
+                size = nn.functional.softplus(overall * side.sign())
+                abuse = side.sign() * size.clamp(side.abs() * WEAKEST, side.abs() * STRONGEST)
             return torch.cat([abuse, peaks[:, 1:-1]], dim=1)
         harmless, abusive = head(states.last()).chunk(2, dim=1)
         return abusive - harmless  # the softmax, as one logit

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 # Chosen on dev splits. Three readings of the whole comment rank better together than any alone.
 _OWN_SHARE, _SIDE_SHARES = 0.25, {TEACHER: 0.5 * TEMPERATURE, GENERAL: 0.25}
-_PEAK_SHIFT = 0.17  # balances abuse missed in long text against harmless long text flagged
+_PEAK_SHIFT = 0.12  # balances missed abuse against false flags
 _IDENTITY_SHIFT = 0.35  # Hate is rare in training, and missing it is the worse mistake.
 
 

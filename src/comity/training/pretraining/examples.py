@@ -19,7 +19,8 @@ TEMPERATURE = 3.0  # TEACHER learns the logit over this, so the order of calm te
 FRIENDLY_SWEARING = 0.04  # far below the threshold, yet above clean text: some communities object
 # dynahate was written to defeat classifiers that go by single words. wikipedia is the one large
 # corpus of ordinary discussion, and the one where the teacher is at its best.
-_REPEATS = {"dynahate": 1.5, "wikipedia": 1.5}
+_REPEATS = {"dynahate": 1.5, "wikipedia": 1.8}
+_HEATED = "wikipedia"  # Swearing on its talk pages is nearly always part of a quarrel.
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ def of_comments(corpus: Corpus, number: int, first_meaning: int) -> Examples:
     targets[known, IDENTITY] = 0.85 * hate[known] + 0.15 * teacher[known, IDENTITY]
     targets[:, OVERALL] = 0.6 * targets[:, SCORE] + 0.4 * teacher[:, 0]
     targets[_only_names_group(texts, teacher) & (labels == 0), SCORE] *= 0.4
-    _excuse_swearing(texts, targets)
+    if corpus.name != _HEATED:
+        _excuse_swearing(texts, targets)
     count = len(labels)
     meanings = first_meaning + np.arange(count)
     shares = np.full(count, _REPEATS.get(corpus.name, 1), np.float32)
@@ -108,7 +110,8 @@ def of_crops(corpus: Corpus, comments: Examples, share: float) -> Examples:
         undecided |= doubted & (np.minimum(own, parent) > 0.3) & (part < 0.8)
         targets[:, column] = np.where(undecided, np.nan, own + pull * (parent - own))
     targets[:, OVERALL] = 0.6 * targets[:, SCORE] + 0.4 * crops.teacher[:, 0]
-    _excuse_swearing(crops.texts, targets)
+    if corpus.name != _HEATED:
+        _excuse_swearing(crops.texts, targets)
     return Examples.of(crops.texts, targets, share * _REPEATS.get(corpus.name, 1))
 
 
@@ -154,7 +157,7 @@ def _excuse_swearing(texts: Sequence[str], targets: Floats) -> None:
     scores = targets[rows, SCORE]
     targets[rows, SCORE] = np.select(
         [hostility < 0.55, hostility < 0.75],
-        [np.minimum(scores, 0.15 + 0.4 * hostility), np.nan],
+        [np.minimum(scores, 0.25 + 0.4 * hostility), np.nan],
         scores,
     )
 

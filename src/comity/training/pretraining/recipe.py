@@ -122,7 +122,7 @@ def _examples(corpora: Sequence[Corpus], recipe: Recipe) -> Examples:
         [
             natural,
             rewriting.with_group_added(natural, rng, share=0.3),
-            rewriting.with_swearing(natural, rng, len(comments.texts) // 3, share=0.15),
+            rewriting.with_swearing(natural, rng, len(comments.texts) // 3, share=0.04),
             written,
             rewriting.with_decoys(comments, written, rng, share=0.5),
             rewriting.with_other_groups(comments, rng, share=0.4),

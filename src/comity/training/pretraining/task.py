@@ -27,10 +27,10 @@ class Weights:
     """How much each loss counts."""
 
     targets: Sequence[float] = (2.0, 0.3, 0.5, 0.7, 0.5, 1.2, 1.0, 6.0, 0.7, 0.5, 0.7)
-    contrasts: float = 1.8  # their targets, against a real comment's
+    contrasts: float = 1.6  # their targets, against a real comment's
     meaning: float = 1.5
     offence: float = 0.4
-    steadiness: float = 26.0
+    steadiness: float = 44.0
 
 
 class GuidedWords(nn.Module):
