@@ -131,7 +131,7 @@ def quality(bench: Bench) -> Iterator[Row]:
     yield suggestions(bench, aucs)
     for name in ("germeval", "told_br"):
         found = bench.measure(bench.whole(name), name).auc
-        yield [f"AUC, {name}, all labels", f"{found:.3f}", f"TF-IDF {bench.tfidf(name):.3f}"]
+        yield [f"AUC, {name}, all labels", f"{found:.4f}", f"TF-IDF {bench.tfidf(name):.4f}"]
     draw_chart(start.mean(), {size: found.mean() for size, found in aucs.items()}, peer)
 
 

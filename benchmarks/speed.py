@@ -19,13 +19,12 @@ from comity.scoring.folder import BUILT_IN
 _BERT_COMMENTS = 200
 
 
-def batch_rate(model: comity.Model, texts: list[str], *, cold: bool) -> float:
-    """Comments a second, best of three. A cold run starts with no memo of words."""
-    model.score_many(texts)
+def batch_rate(model: comity.Model, texts: list[str], earlier: list[str]) -> float:
+    """Comments a second, best of three. The memo of words starts with those of `earlier` alone."""
     times = []
     for _ in range(3):
-        if cold:
-            model.network.tokenizer.forget()
+        model.network.tokenizer.forget()
+        model.network.tokenizer.encode(earlier)
         times.append(seconds(lambda: model.score_many(texts)))
     return len(texts) / min(times)
 
@@ -51,21 +50,24 @@ def peer_speed(peer: Peer, texts: list[str]) -> tuple[float, int, float]:
     return rate, size, call_ms(lambda text: peer.batch([text]), sample[:60])
 
 
-def beside_peers(model: comity.Model, texts: list[str]) -> Iterator[list[str]]:
-    cold, warm = (batch_rate(model, texts, cold=cold) for cold in (True, False))
-    model.network.tokenizer.forget()
-    first, again = (call_ms(model.score, texts) for _ in range(2))
-    yield ["**Comity**, starting with no memo of words", f"{cold:,.0f}", "", f"{first:.3f}", ""]
-    yield ["**Comity**, words seen before", f"{warm:,.0f}", "", f"{again:.3f}", ""]
-    for peer in (ToxicBert(), ToxicBertInt8(), ProfanityCheck()):
+def beside_peers(model: comity.Model, texts: list[str], others: list[str]) -> Iterator[list[str]]:
+    starts = {"first batch": [], f"after {len(others):,} other comments": others, "repeated": texts}
+    rates, calls = [], []
+    for name, earlier in starts.items():
+        rates.append(batch_rate(model, texts, earlier))
+        model.network.tokenizer.forget()
+        model.network.tokenizer.encode(earlier)
+        calls.append(call_ms(model.score, texts[:5000]))
+        yield [f"**Comity**, {name}", f"{rates[-1]:,.0f}", "", f"{calls[-1]:.3f}", ""]
+    for peer in (ProfanityCheck(), ToxicBertInt8(), ToxicBert()):
         rate, size, call = peer_speed(peer, texts)
-        digits = 0 if cold > 10 * rate else 2
+        digits = 0 if rates[0] > 10 * rate else 2
         yield [
             f"{peer.name}, batches of {size:,}",
             f"{rate:,.0f}",
-            f"{cold / rate:,.{digits}f}× / {warm / rate:,.{digits}f}×",
+            " / ".join(f"{ours / rate:,.{digits}f}×" for ours in rates),
             f"{call:.2f}",
-            f"{call / first:,.0f}× / {call / again:,.0f}×",
+            " / ".join(f"{call / ours:,.0f}×" for ours in calls),
         ]
 
 
@@ -87,9 +89,10 @@ def report(folder: Path | None, data: Path, split: str) -> None:
     model = comity.load(folder)
     texts = [text for name in THE_FIVE for text in read_split(data, name, split)["text"]]
     random.Random(0).shuffle(texts)
+    others = [text for name in THE_FIVE for text in read_split(data, name, "train")["text"]]
     with threadpool_limits(1):
         header = ["", "Comments a second", "Comity's lead", "One call, ms", "Comity's lead"]
-        print_table(header, beside_peers(model, texts))
+        print_table(header, beside_peers(model, texts, others))
     print_table(["Measure", "Comity"], start_up(folder or BUILT_IN))
 
 

@@ -60,7 +60,9 @@ class Lexicon:
         counts = self.counts(np.ones(len(tokens), np.float32))
         rarity = np.log1p(len(tokens) / counts) / np.log1p(len(tokens))
         kinds = np.searchsorted([PAIR_BUCKETS, first_gram], self.places, "right")
-        scales = np.array([_PAIR_SCALE, _WORD_SCALE, _GRAM_SCALE])[kinds] * rarity
+        # Where many words are unknown, as in another language, their spelling must say more.
+        unknown = np.count_nonzero(tokens.ids >= len(tokens.vocabulary)) / max(len(tokens.ids), 1)
+        scales = np.array([_PAIR_SCALE, _WORD_SCALE, _GRAM_SCALE * (1 + unknown)])[kinds] * rarity
         self.scales = scales.astype(np.float32)
         self.parts.data *= self.scales[self.parts.indices]
 
