@@ -31,4 +31,9 @@ def test_a_stored_model_gives_the_verdicts_that_it_gave(stored, name):
 def test_training_can_start_from_a_stored_model(stored):
     model = comity.load(stored / "plain")
     again = to_model(to_network(model), model.network.languages)
-    assert again.score("you idiot").score == pytest.approx(model.score("you idiot").score, abs=1e-3)
+    tokens = model.network.tokenizer.encode(["you idiot", "thanks, zorblax"])
+    then, now = (each.network.read(tokens, features=True) for each in (model, again))
+    assert now.features == pytest.approx(then.features, abs=1e-2)
+    assert again.network.word_logits(tokens) == pytest.approx(
+        model.network.word_logits(tokens), abs=1e-2
+    )
