@@ -16,7 +16,7 @@ from comity.text import Tokenizer, Tokens
 from comity.training.network import AbuseNetwork, States
 from comity.training.pretraining.templates import contrasts
 
-_WEIGHT = 0.15
+_WEIGHT = 1.0
 _SENTENCES, _SENTENCE_WORDS = 16, 20
 
 
