@@ -22,7 +22,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import comity
-from benchmarks.common import THE_FIVE, parser, print_table, read_split
+from benchmarks.common import THE_FIVE, clock, parser, print_table, read_split
 from comity.files import write_table
 
 UNIT_ROWS = 50_000  # A file is these rows again and again. Comity keeps no memo of comments.
@@ -60,9 +60,7 @@ def finish(process: subprocess.Popen[str]) -> None:
 
 
 def clock_seconds(path: Path, model: Path | None, cores: list[int]) -> float:
-    started = time.perf_counter()
-    finish(start(path, model, cores))
-    seconds = time.perf_counter() - started
+    seconds = clock(lambda: finish(start(path, model, cores)))
     path.with_stem("scored").unlink()
     return seconds
 
@@ -111,9 +109,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"comments.{format}") for format in args.formats]
         if args.only != "memory":
-            model, started = comity.load(args.model), time.perf_counter()
-            model.score_many(texts * units)
-            in_memory = time.perf_counter() - started
+            model = comity.load(args.model)
+            in_memory = clock(lambda: model.score_many(texts * units))
             header = [f"{rows:,} rows", "`score_many`, rows/s", "One core", f"{len(cores)} cores"]
             header += ["One core against `score_many`", f"{len(cores)} cores against one"]
             print_table(header, (speed(path, in_memory) for path in paths))

@@ -38,3 +38,10 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     started = time.process_time()
     work(*arguments)
     return time.process_time() - started
+
+
+def clock(work: Callable[[], object]) -> float:
+    """Time by the clock, for work that other processes share."""
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started

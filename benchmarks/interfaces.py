@@ -12,7 +12,6 @@ import string
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle, islice
@@ -21,7 +20,7 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 import comity
-from benchmarks.common import THE_FIVE, parser, print_table, read_split
+from benchmarks.common import THE_FIVE, clock, parser, print_table, read_split
 from benchmarks.server import harness
 from comity.files import write_table
 from comity.integrations.spark import with_verdicts
@@ -29,12 +28,6 @@ from comity.server.limits import BATCH_COMMENTS
 
 Rows = list[tuple[str, int]]
 Timer = Callable[[Rows], float]
-
-
-def clock(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def kinds_of_text(data: Path, many: int) -> dict[str, Rows]:

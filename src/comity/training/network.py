@@ -1,4 +1,4 @@
-"""The one network: word vectors, a forward and a backward LSTM, and a linear head.
+"""The one network: word vectors, a forward and a backward LSTM, and a small head.
 
 Two poolings turn the states into a verdict:
 

@@ -86,8 +86,7 @@ def of_comments(corpus: Corpus, number: int, first_meaning: int) -> Examples:
     targets[known, IDENTITY] = 0.85 * hate[known] + 0.15 * teacher[known, IDENTITY]
     targets[:, OVERALL] = 0.6 * targets[:, SCORE] + 0.4 * teacher[:, 0]
     targets[_only_names_group(texts, teacher) & (labels == 0), SCORE] *= 0.4
-    if corpus.name != _HEATED:
-        _excuse_swearing(texts, targets)
+    _excuse_swearing(corpus, texts, targets)
     count = len(labels)
     meanings = first_meaning + np.arange(count)
     shares = np.full(count, _REPEATS.get(corpus.name, 1), np.float32)
@@ -110,8 +109,7 @@ def of_crops(corpus: Corpus, comments: Examples, share: float) -> Examples:
         undecided |= doubted & (np.minimum(own, parent) > 0.3) & (part < 0.8)
         targets[:, column] = np.where(undecided, np.nan, own + pull * (parent - own))
     targets[:, OVERALL] = 0.6 * targets[:, SCORE] + 0.4 * crops.teacher[:, 0]
-    if corpus.name != _HEATED:
-        _excuse_swearing(crops.texts, targets)
+    _excuse_swearing(corpus, crops.texts, targets)
     return Examples.of(crops.texts, targets, share * _REPEATS.get(corpus.name, 1))
 
 
@@ -148,8 +146,10 @@ def _only_names_group(texts: Sequence[str], teacher: Floats) -> bias.Mask:
     return bias.names_group(texts) & (_rudeness(teacher) < 0.3)
 
 
-def _excuse_swearing(texts: Sequence[str], targets: Floats) -> None:
+def _excuse_swearing(corpus: Corpus, texts: Sequence[str], targets: Floats) -> None:
     """Public corpora count any swearing as abuse. Lower the score where it is aimed at nobody."""
+    if corpus.name == _HEATED:
+        return
     rows = np.flatnonzero(bias.swears_at_nobody(texts) & (targets[:, OBSCENE] > 0.2))
     # The teacher finds some insult in any strong swearing, so only a great deal of it counts.
     hostility = np.nanmax(targets[rows][:, [THREAT, INSULT, IDENTITY]] * [2, 1, 2], axis=1)

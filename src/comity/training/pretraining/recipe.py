@@ -36,7 +36,7 @@ _COMPONENTS = 128
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults make the built-in model."""
+    """The built-in model's settings. The model card says how its own run differed."""
 
     epochs: int = 13
     seed: int = 0
