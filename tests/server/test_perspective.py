@@ -67,6 +67,33 @@ def test_googles_client_sends_a_batch_with_whole_comments_as_ids(google, site):
         assert value(results[text]) == pytest.approx(value(site.analyze(text)), abs=1e-4)
 
 
+def test_a_batch_answers_and_queues_as_its_parts_would_alone(google, site):
+    by_sentence = {"spanAnnotations": True}
+    bodies = [
+        request(f"😀 Thanks. {RUDE}") | by_sentence,
+        request(""),
+        request(GERMAN) | by_sentence,
+        request(f"{RUDE}!") | {"doNotStore": True},
+        request(KIND) | {"languages": ["de"]},
+        request(KIND) | {"context": {"entries": [{"text": "a" * 1_500_000}]}},
+        request("One. Two. Three.") | by_sentence | {"clientToken": "t"},
+    ]
+    answers = []
+    batch = google.new_batch_http_request(
+        lambda _, ok, error: answers.append(error.content if error else json.dumps(ok))
+    )
+    for body in bodies:
+        batch.add(google.comments().analyze(body=body))
+    batch.execute()
+    assert {row["text"] for row in site.queue(3)} == {f"😀 Thanks. {RUDE}", GERMAN, KIND}
+
+    def read(answer):
+        return json.loads(answer, parse_float=lambda number: pytest.approx(float(number), abs=1e-4))
+
+    alone = [site.api.post(ANALYZE, json=body).json() for body in bodies]
+    assert alone == list(map(read, answers))
+
+
 def test_the_later_of_two_decisions_in_a_batch_stands(google, site):
     batch = google.new_batch_http_request()
     for score in (1, 0, 1, 0):

@@ -1,6 +1,7 @@
 """Reading a request's body and key, within the limits."""
 
 import re
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ from comity.server.limits import JSON_DEPTH
 # Matches every escape that could be mistaken for a lone surrogate, and captures the real ones.
 _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 _KEY_IN_QUERY = re.compile(rb"(?:^|&)key=([^&]*)")
+_NESTING = (dict, list)
 _TOO_DEEP = f"The JSON is nested more than {JSON_DEPTH} levels deep."
 
 
@@ -72,14 +74,9 @@ def api_key(query: bytes, headers: list[tuple[bytes, bytes]]) -> str | None:
 
 
 def _check_depth(value: Any) -> None:
-    level = [value]
+    level = [value] if type(value) in _NESTING else []
     for _ in range(JSON_DEPTH):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
+        children = (each.values() if type(each) is dict else each for each in level)
+        level = [child for child in chain.from_iterable(children) if type(child) in _NESTING]
     if level:
         raise InputError(_TOO_DEEP)

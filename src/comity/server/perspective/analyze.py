@@ -4,12 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
+from comity.errors import ComityError
 from comity.model import Model
 from comity.scoring.language import UNDETERMINED
 from comity.scoring.verdicts import Verdict
 from comity.server.batcher import sized
 from comity.server.perspective import fields, scores
-from comity.server.perspective.errors import Refusal, language_refusal
+from comity.server.perspective.errors import Refusal, Reply, language_refusal, refuse
 from comity.server.perspective.fields import Fields
 from comity.server.storage.communities import Settings
 from comity.server.storage.keys import Key
@@ -30,32 +33,79 @@ class Question:
     drop_unsupported: bool
 
 
-async def analyze(worker: Worker, key: Key, request: Fields) -> dict[str, Any]:
-    question = _read(request)
-    text = question.text
-    verdict, live = await worker.judge(key.community, text)
+async def analyze(worker: Worker, key: Key, body: bytes) -> bytes:
+    """Answer one request, which is scored together with any others that arrive with it."""
+    question = _read(body)
+    verdict, live = await worker.judge(key.community, question.text)
     model, settings = live.model, worker.registry.community(key.community).settings
-    unread = _outside(question.languages, model.languages)
+    _admit(worker, key, model, question, verdict)
+    pieces = None
+    if question.by_sentence:
+        (pieces,) = await sized(len(question.text), lambda: _pieces(model, [question]))
+    return _answer(model, settings, question, verdict, pieces)
+
+
+async def analyze_many(worker: Worker, key: Key, bodies: list[bytes]) -> list[Reply]:
+    """Answer or refuse each request. All are scored in one call, which is much the quickest."""
+    model = (await worker.registry.live(key.community)).model
+    settings = worker.registry.community(key.community).settings
+    questions: dict[int, Question] = {}
+    replies: dict[int, Reply] = {}
+
+    def answer_all() -> list[Verdict]:
+        for at, body in enumerate(bodies):
+            try:
+                questions[at] = _read(body)
+            except ComityError as error:
+                replies[at] = refuse(error)
+        verdicts = list(model.score_many(question.text for question in questions.values()))
+        pieces = _pieces(model, questions.values())
+        for (at, question), verdict, own in zip(questions.items(), verdicts, pieces, strict=True):
+            try:
+                replies[at] = 200, _answer(model, settings, question, verdict, own)
+            except Refusal as error:
+                replies[at] = refuse(error)
+        return verdicts
+
+    verdicts = await sized(sum(map(len, bodies)), answer_all)
+    for question, verdict in zip(questions.values(), verdicts, strict=True):
+        _admit(worker, key, model, question, verdict)
+    return [replies[at] for at in range(len(bodies))]
+
+
+def _admit(worker: Worker, key: Key, model: Model, question: Question, verdict: Verdict) -> None:
     score, reason = verdict.score, reason_to_queue(verdict, model.threshold)
-    if unread:
+    if _outside(question.languages, model.languages):
         score, reason = None, "unsupported"
     id = fields.comment_id(question.token)
-    worker.admit(key.community, text, score, reason, id=id, store=question.store)
+    worker.admit(key.community, question.text, score, reason, id=id, store=question.store)
 
-    pieces = None
-    if question.by_sentence and score is not None:
-        pieces = await sized(len(text), lambda: scores.sentences(model, text))
-    answer: dict[str, Any] = {}
-    if found := _attribute_scores(question, verdict, pieces, model, settings, unread):
+
+def _pieces(model: Model, questions: Collection[Question]) -> list[list[scores.Piece] | None]:
+    """The scored sentences of each question that asks for them."""
+    found = scores.sentences(model, [each.text for each in questions if each.by_sentence])
+    return [next(found) if each.by_sentence else None for each in questions]
+
+
+def _answer(
+    model: Model,
+    settings: Settings,
+    question: Question,
+    verdict: Verdict,
+    pieces: list[scores.Piece] | None,
+) -> bytes:
+    answer: Fields = {}
+    if found := _attribute_scores(question, verdict, pieces, model, settings):
         answer["attributeScores"] = found
     answer["languages"] = question.languages or [verdict.language]
     answer["detectedLanguages"] = [verdict.language]
     if question.token is not None:
         answer["clientToken"] = question.token
-    return answer
+    return msgspec.json.encode(answer)
 
 
-def _read(request: Fields) -> Question:
+def _read(body: bytes) -> Question:
+    request = fields.parse(body)
     text = fields.comment_text(request)
     wanted = []
     for attribute, options in fields.attributes(request, "requestedAttributes").items():
@@ -83,9 +133,9 @@ def _attribute_scores(
     pieces: list[scores.Piece] | None,
     model: Model,
     settings: Settings,
-    unread: list[str],
 ) -> dict[str, Any]:
     found = {}
+    unread = _outside(question.languages, model.languages)
     scale = model.threshold, settings.cutoff
     for attribute, name, lowest in question.wanted:
         # Adapting can teach the main score a language, but not the other attributes.
@@ -98,7 +148,7 @@ def _attribute_scores(
                 continue
             raise _language_error(attribute, refused, verdict, question)
         spans = [(0, scores.utf16_length(question.text), value)]
-        if pieces:
+        if pieces and verdict.supported and not unread:
             own = [(b, e, scores.value_of(piece, name, *scale)) for b, e, piece in pieces]
             spans = [(b, e, value if score is None else score) for b, e, score in own]
         if entry := scores.entry(value, spans, lowest):

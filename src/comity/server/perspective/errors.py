@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import msgspec
+
 from comity.errors import ComityError, InputError
 from comity.server.errors import InvalidKeyError, MissingKeyError, status_of
+
+Reply = tuple[int, bytes]  # The HTTP status and JSON for one request.
 
 _OWN_TYPE = "type.googleapis.com/google.commentanalyzer.v1alpha1.Error"
 _RPC_TYPE = "type.googleapis.com/google.rpc.ErrorInfo"
@@ -27,8 +31,7 @@ def language_refusal(attribute: str, languages: list[str], *, requested: bool) -
     )
 
 
-def describe(error: ComityError) -> tuple[int, dict[str, Any]]:
-    """The HTTP status and body for an error."""
+def refuse(error: ComityError) -> Reply:
     code, message = status_of(error), str(error)
     detail: dict[str, Any] = {"@type": _OWN_TYPE, "errorType": "INVALID_REQUEST"}
     if isinstance(error, Refusal):
@@ -40,4 +43,5 @@ def describe(error: ComityError) -> tuple[int, dict[str, Any]]:
         code, message = 403, "Method doesn't allow unregistered callers. Please use an API key."
     status = _STATUSES.get(code, "INVALID_ARGUMENT")
     details = {"details": [detail]} if status == "INVALID_ARGUMENT" else {}
-    return code, {"error": {"code": code, "message": message, "status": status, **details}}
+    described = {"code": code, "message": message, "status": status, **details}
+    return code, msgspec.json.encode({"error": described})

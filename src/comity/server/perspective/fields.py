@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 from comity.errors import InputError
 from comity.server import limits
+from comity.server.bodies import parse_json
+from comity.server.errors import TooLargeError
 from comity.server.perspective.errors import Refusal
 from comity.server.storage.queue import text_digest
 
@@ -25,6 +27,12 @@ _SCORES = {
 _SCORES |= {f"{name}_EXPERIMENTAL": score for name, score in _SCORES.items()}
 _SCORES |= {"TOXICITY_FAST": "score", "OBSCENE": "obscene"}
 _MOST_LANGUAGES = 50
+
+
+def parse(body: bytes) -> Fields:
+    if len(body) > limits.BODY_BYTES:  # Only a part of a batch can be.
+        raise TooLargeError(f"A request can have at most {limits.BODY_BYTES:,} bytes.")
+    return checked(parse_json(body or b"{}", lenient=True), "body", dict)
 
 
 def field(fields: Fields, name: str, kind: type[T]) -> T | None:

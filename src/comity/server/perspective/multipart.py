@@ -2,14 +2,16 @@
 
 import re
 import secrets
-from collections.abc import Iterable
 from email.message import Message
+from functools import cache
 from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from comity.errors import InputError
+from comity.server.bodies import api_key
 from comity.server.limits import BATCH_COMMENTS
+from comity.server.perspective.errors import Reply
 
 # The standard library's parser takes longer over a part than scoring it does.
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -17,12 +19,18 @@ _CONTENT_ID = re.compile(rb"^content-id:(.*(?:\n[ \t].*)*+)", re.IGNORECASE | re
 _REQUEST_LINE = re.compile(rb"POST (?:https?://[^/\s]*+)?([^?\s]*+)\??(\S*)")
 _KEY_HEADER = re.compile(rb"^(authorization|x-goog-api-key):(.*)", re.IGNORECASE | re.MULTILINE)
 
+_PHRASES = {status.value: status.phrase.encode() for status in HTTPStatus}
+_ANSWER_ID = b"Content-ID: <response-%b>\r\n"
+_ANSWER = (
+    b"--%b\r\nContent-Type: application/http\r\n%b\r\n"
+    b"HTTP/1.1 %d %b\r\nContent-Type: application/json; charset=UTF-8\r\n\r\n%b\r\n"
+)
+
 
 class Part(NamedTuple):
     id: bytes
     path: str
-    query: bytes
-    headers: list[tuple[bytes, bytes]]
+    key: str | None
     body: bytes
 
 
@@ -37,28 +45,31 @@ def read_parts(content_type: str, body: bytes) -> list[Part]:
         raise InputError(f"A batch can hold at most {BATCH_COMMENTS:,} requests.")
     if len(pieces) < 3 or not pieces[-1].startswith(b"--"):
         raise InputError("The batch is empty, or lacks its closing boundary.")
-    return [_part(piece) for piece in pieces[1:-1]]
+    parts, target = [], cache(_target)  # Most parts have the same request line and headers.
+    for piece in pieces[1:-1]:
+        outer, inner, content, *_ = *_BLANK_LINE.split(piece, 2), b"", b""
+        parts.append(Part(_content_id(outer), *target(inner), content))
+    return parts
 
 
-def write_parts(answers: Iterable[tuple[bytes, int, bytes]]) -> tuple[bytes, bytes]:
-    """The content type and body for each part's id, status and JSON. Clients need CRLF."""
+def write_parts(parts: list[Part], replies: list[Reply]) -> tuple[bytes, bytes]:
+    """The content type and body of the answer to a batch. Clients need CRLF."""
     boundary = b"batch_" + secrets.token_hex(16).encode()
-    lines = []
-    for id, status, body in answers:
-        lines += [b"--" + boundary, b"Content-Type: application/http"]
-        lines += [b"Content-ID: <response-%b>" % id] if id else []
-        lines += [b"", b"HTTP/1.1 %d %b" % (status, HTTPStatus(status).phrase.encode())]
-        lines += [b"Content-Type: application/json; charset=UTF-8", b"", body]
-    lines += [b"--%b--" % boundary, b""]
-    return b"multipart/mixed; boundary=" + boundary, b"\r\n".join(lines)
+    written = [
+        _ANSWER % (boundary, part.id and _ANSWER_ID % part.id, status, _PHRASES[status], body)
+        for part, (status, body) in zip(parts, replies, strict=True)
+    ]
+    return b"multipart/mixed; boundary=" + boundary, b"".join([*written, b"--%b--\r\n" % boundary])
 
 
-def _part(piece: bytes) -> Part:
-    outer, inner, body, *_ = *_BLANK_LINE.split(piece, 2), b"", b""
-    found = _CONTENT_ID.search(outer)
-    id = found[1].translate(None, b"\r\n").strip().strip(b"<>") if found else b""
-    line = _REQUEST_LINE.match(inner)
+def _content_id(headers: bytes) -> bytes:
+    found = _CONTENT_ID.search(headers)
+    return found[1].translate(None, b"\r\n").strip().strip(b"<>") if found else b""
+
+
+def _target(head: bytes) -> tuple[str, str | None]:
+    """The path and API key of a part's request."""
+    line = _REQUEST_LINE.match(head)
     path, query = line.groups() if line else (b"", b"")
-    key = _KEY_HEADER.search(inner)
-    headers = [(key[1].lower(), key[2].strip())] if key else []
-    return Part(id, unquote(path[:200].decode("latin-1")), query, headers, body)
+    headers = [(name.lower(), value.strip()) for name, value in _KEY_HEADER.findall(head)]
+    return unquote(path[:200].decode("latin-1")), api_key(query, headers)

@@ -1,8 +1,7 @@
 """Perspective's URLs, answered straight from ASGI."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterator
-from typing import Any
+from itertools import accumulate, groupby
 
 import msgspec
 from starlette.requests import Request
@@ -11,11 +10,13 @@ from starlette.types import Receive, Scope
 from comity.errors import ComityError
 from comity.server import limits
 from comity.server.batcher import sized
-from comity.server.bodies import api_key, header, parse_json, read_body
-from comity.server.errors import NotFoundError, StorageError, TooLargeError
-from comity.server.perspective import errors, fields, multipart
+from comity.server.bodies import api_key, header, read_body
+from comity.server.errors import NotFoundError, StorageError
+from comity.server.perspective import multipart
 from comity.server.perspective.analyze import analyze as analyze_comment
+from comity.server.perspective.analyze import analyze_many
 from comity.server.perspective.discovery import document
+from comity.server.perspective.errors import Reply, refuse
 from comity.server.perspective.suggest import suggestscore as suggest_score
 from comity.server.storage.keys import Key
 from comity.server.worker import Worker
@@ -25,27 +26,27 @@ Handler = Callable[[Worker, Scope, Receive], Awaitable[Answer]]
 
 _JSON = b"application/json; charset=UTF-8"
 _ANALYZE, _SUGGEST = "/v1alpha1/comments:analyze", "/v1alpha1/comments:suggestscore"
-_BYTES_AT_ONCE = 32_000  # Enough to score as a batch, and little enough to let other requests in.
+_BYTES_AT_ONCE = 1_000_000  # Bounds the memory that scoring by sentence takes.
 
 
 async def answer(handler: Handler, worker: Worker, scope: Scope, receive: Receive) -> Answer:
     try:
         return await handler(worker, scope, receive)
     except ComityError as error:
-        status, body = _refuse(error)
+        status, body = refuse(error)
         return status, _JSON, body
 
 
 async def analyze(worker: Worker, scope: Scope, receive: Receive) -> Answer:
     key = worker.registry.key(api_key(scope["query_string"], scope["headers"]))
     body = await read_body(scope, receive, limits.BODY_BYTES)
-    return 200, _JSON, await _call(analyze_comment, worker, key, body)
+    return 200, _JSON, await analyze_comment(worker, key, body)
 
 
 async def suggestscore(worker: Worker, scope: Scope, receive: Receive) -> Answer:
     key = worker.registry.key(api_key(scope["query_string"], scope["headers"]), full=True)
     body = await read_body(scope, receive, limits.BODY_BYTES)
-    return 200, _JSON, await _call(suggest_score, worker, key, body)
+    return 200, _JSON, await suggest_score(worker, key, body)
 
 
 async def discovery(_: Worker, scope: Scope, __: Receive) -> Answer:
@@ -57,54 +58,42 @@ async def batch(worker: Worker, scope: Scope, receive: Receive) -> Answer:
     content_type = header(scope["headers"], b"content-type") or ""
     parts = await sized(len(body), lambda: multipart.read_parts(content_type, body))
     outer_key = api_key(scope["query_string"], scope["headers"])
-    unwritable: list[StorageError] = []  # After one, the other decisions fail without waiting.
-
-    async def one(part: multipart.Part) -> tuple[bytes, int, bytes]:
+    replies: list[Reply] = []
+    for path, secret, bodies in _runs(parts, outer_key):
         try:
-            if part.path not in (_ANALYZE, _SUGGEST):
+            if path == _ANALYZE:
+                replies += await analyze_many(worker, worker.registry.key(secret), bodies)
+            elif path == _SUGGEST:
+                key = worker.registry.key(secret, full=True)
+                for each in bodies:
+                    replies.append(_unwritable(replies) or await _suggest(worker, key, each))
+            else:
                 raise NotFoundError(f"A batch can only POST to {_ANALYZE} and {_SUGGEST}.")
-            decides = part.path == _SUGGEST
-            key = worker.registry.key(api_key(part.query, part.headers) or outer_key, full=decides)
-            if len(part.body) > limits.BODY_BYTES:
-                raise TooLargeError(f"A request can have at most {limits.BODY_BYTES:,} bytes.")
-            if decides and unwritable:
-                raise unwritable[0]
-            method = suggest_score if decides else analyze_comment
-            return part.id, 200, await _call(method, worker, key, part.body)
         except ComityError as error:
-            if isinstance(error, StorageError):
-                unwritable.append(error)
-            return part.id, *_refuse(error)
-
-    answers: list[tuple[bytes, int, bytes]] = []
-    for group in _groups(parts):
-        answers += await asyncio.gather(*map(one, group))
-    return 200, *multipart.write_parts(answers)
+            replies += [refuse(error)] * len(bodies)
+    return 200, *multipart.write_parts(parts, replies)
 
 
-def _groups(parts: list[multipart.Part]) -> Iterator[list[multipart.Part]]:
-    """Runs of parts to answer together. A decision ends one, so that the later of two stands."""
-    start = size = 0
-    for end, part in enumerate(parts, 1):
-        size += len(part.body)
-        if size >= _BYTES_AT_ONCE or part.path == _SUGGEST or end == len(parts):
-            yield parts[start:end]
-            start, size = end, 0
+def _runs(
+    parts: list[multipart.Part], outer_key: str | None
+) -> Iterator[tuple[str, str | None, list[bytes]]]:
+    """The path, key and bodies of like parts. They keep their order, so a later decision stands."""
+    sizes = accumulate(len(part.body) for part in parts)
+    runs = groupby(parts, lambda part: (part.path, part.key, next(sizes) // _BYTES_AT_ONCE))
+    for (path, key, _), run in runs:
+        yield path, key or outer_key, [part.body for part in run]
 
 
-async def _call(
-    method: Callable[[Worker, Key, fields.Fields], Awaitable[Any]],
-    worker: Worker,
-    key: Key,
-    body: bytes,
-) -> bytes:
-    request = fields.checked(parse_json(body or b"{}", lenient=True), "body", dict)
-    return msgspec.json.encode(await method(worker, key, request))
+async def _suggest(worker: Worker, key: Key, body: bytes) -> Reply:
+    try:
+        return 200, await suggest_score(worker, key, body)
+    except ComityError as error:
+        return refuse(error)
 
 
-def _refuse(error: ComityError) -> tuple[int, bytes]:
-    status, body = errors.describe(error)
-    return status, msgspec.json.encode(body)
+def _unwritable(replies: list[Reply]) -> Reply | None:
+    """Once the database has failed one decision, the others fail without waiting for it."""
+    return next((reply for reply in replies if reply[0] == StorageError.status), None)
 
 
 HANDLERS: dict[tuple[str, str], Handler] = {

@@ -1,6 +1,8 @@
 """Verdicts as Perspective's scores and spans."""
 
 import re
+from collections.abc import Iterator
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 from comity.model import Model
@@ -27,15 +29,18 @@ def value_of(verdict: Verdict, name: str, threshold: float, cutoff: float) -> fl
     return None if (score := verdict.score) is None else toxicity(score, threshold, cutoff)
 
 
-def sentences(model: Model, text: str) -> list[Piece]:
-    """The sentences of a comment, which together cover it, each scored alone."""
+def sentences(model: Model, texts: list[str]) -> Iterator[list[Piece]]:
+    """For each comment, the sentences that together cover it, each scored alone."""
+    comments = [_split(text) for text in texts]
+    verdicts = iter(model.score_many(chain.from_iterable(comments)))
+    for comment in comments:
+        offsets = accumulate(map(utf16_length, comment), initial=0)
+        yield [(begin, end, next(verdicts)) for begin, end in pairwise(offsets)]
+
+
+def _split(text: str) -> list[str]:
     ends = [m.end() for m in _SENTENCE_END.finditer(text, len(text) - len(text.lstrip()))]
-    ends = sorted({*ends, len(text)})
-    texts = [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-    pieces, begin = [], 0
-    for sentence, verdict in zip(texts, model.score_many(texts), strict=True):
-        pieces.append((begin, begin := begin + utf16_length(sentence), verdict))
-    return pieces
+    return [text[start:end] for start, end in pairwise(sorted({0, *ends, len(text)}))]
 
 
 def utf16_length(text: str) -> int:

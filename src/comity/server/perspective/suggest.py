@@ -1,6 +1,6 @@
 """comments:suggestscore, read as a moderator's decision."""
 
-from typing import Any
+import msgspec
 
 from comity.errors import InputError
 from comity.server.perspective import fields, scores
@@ -12,7 +12,8 @@ from comity.server.worker import Worker
 _OLD_CORAL = {"APPROVED": False, "DELETED": True}  # Whether a value of 1 is a rejection.
 
 
-async def suggestscore(worker: Worker, key: Key, request: Fields) -> dict[str, Any]:
+async def suggestscore(worker: Worker, key: Key, body: bytes) -> bytes:
+    request = fields.parse(body)
     text = fields.comment_text(request)
     languages, token = fields.languages(request), fields.field(request, "clientToken", str)
     coral = (fields.field(request, "communityId", str) or "").startswith("Coral:")
@@ -22,12 +23,12 @@ async def suggestscore(worker: Worker, key: Key, request: Fields) -> dict[str, A
         decision = Decision("rejected" if rejected else "approved", by, "perspective")
         await worker.decide(key.community, decision, text=text, id=fields.comment_id(token))
     verdict, _ = await worker.judge(key.community, text)
-    answer: dict[str, Any] = {"detectedLanguages": [verdict.language]}
+    answer: Fields = {"detectedLanguages": [verdict.language]}
     if languages:
         answer["requestedLanguages"] = languages
     if token is not None:
         answer["clientToken"] = token
-    return answer
+    return msgspec.json.encode(answer)
 
 
 def _rejected(suggested: dict[str, Fields], text: str, *, coral: bool) -> bool | None:
