@@ -16,7 +16,11 @@ def replacing(path: Path) -> Iterator[Path]:
     """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{path.name[:100]}.partial-", dir=path.parent))
+    try:
+        scratch = Path(tempfile.mkdtemp(prefix=f".{path.name[:100]}.partial-", dir=path.parent))
+    except OSError as error:
+        error.filename = str(path)  # The user never named the scratch folder.
+        raise
     new, old = scratch / "new", scratch / "old"
     try:
         yield new

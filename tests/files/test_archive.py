@@ -1,5 +1,6 @@
 import csv
 import datetime as dt
+import io
 import json
 from decimal import Decimal
 
@@ -12,7 +13,7 @@ import pytest
 import comity
 from comity import archive
 from comity.archive import score_file
-from comity.files import decoding, read_columns, write_table
+from comity.files import Source, decoding, read_columns, write_table
 
 RUDE, KIND = "you are a stupid idiot", "thanks for the help"
 GERMAN = "Das ist wirklich ein sehr schöner Tag und ich freue mich auf das Wochenende"
@@ -147,3 +148,26 @@ def test_workers_keep_the_order_and_the_threshold(model, tmp_path, monkeypatch):
     scores = [float(row["score"]) for row in rows]
     np.testing.assert_allclose(scores, model.score_many(texts).scores, atol=1e-5)
     assert (tally.flagged, progress[-1]) == (500, (500, 1.0))
+
+
+@pytest.mark.parametrize("target", ["jsonl", "parquet"])
+def test_unnamed_columns_get_names_where_the_format_needs_them(model, target, tmp_path):
+    (tmp_path / "a.csv").write_text("text,,\nhi,x,y\n")
+    score_file(model, tmp_path / "a.csv", tmp_path / f"b.{target}")
+    got = read_columns(tmp_path / f"b.{target}")
+    assert (got["column_2"], got["column_3"]) == (["x"], ["y"])
+
+
+@pytest.mark.parametrize("format", ["json", "parquet", "xlsx"])
+def test_a_stream_that_is_broken_off_does_not_open(model, format, tmp_path):
+    def interrupt(rows, share):
+        raise KeyboardInterrupt
+
+    write_table(source := tmp_path / f"a.{format}", {"text": [RUDE, KIND]})
+    whole, broken = io.BytesIO(), io.BytesIO()
+    score_file(model, source, whole)
+    with pytest.raises(KeyboardInterrupt):
+        score_file(model, source, broken, on_progress=interrupt)
+    assert read_columns(Source(io.BytesIO(whole.getvalue()), source.name))["flagged"] == [1, 0]
+    with pytest.raises(comity.InputError):
+        read_columns(Source(io.BytesIO(broken.getvalue()), source.name))

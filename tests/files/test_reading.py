@@ -4,6 +4,8 @@ import json
 import logging
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -51,6 +53,7 @@ SAVED_AS = {
     "array.jsonl": json.dumps(RECORDS).encode(),
     "wrapped.json": json.dumps({"count": 4, "comments": RECORDS}, indent=2).encode(),
     "nested.json": json.dumps({"data": {"users": [{"id": 1}], "posts": RECORDS}}).encode(),
+    "api.json": json.dumps({"message": "success", "data": RECORDS}).encode(),
     "one-line": json.dumps({"comments": RECORDS}).encode(),
     "jq.jsonl": "\n".join(json.dumps(record, indent=2) for record in RECORDS).encode(),
     "split.json": json.dumps(
@@ -99,7 +102,9 @@ def test_rows_survive_being_cut_between_pieces(name, piece_bytes, monkeypatch):
 @given(
     header=st.sampled_from(["text", "id,text", "id, text", "id\ttext", "text;"]),
     parts=st.lists(
-        st.sampled_from([*'a1 ,;\t"\n\r', "\r\n", '""', "1,a\n", '1,"a"\n', "1\ta\n", "id,text\n"])
+        st.sampled_from(
+            [*'a1 ,;\t"\n\r', "\r\n", '""', '" "', "1,a\n", '1,"a"\n', "1\ta\n", "id,text\n"]
+        )
     ),
 )
 def test_the_pattern_for_plain_rows_agrees_with_the_csv_module(header, parts):
@@ -125,8 +130,26 @@ def test_a_stray_quotation_mark_does_not_hold_up_the_rest_of_a_tsv(monkeypatch):
 
 
 def test_parquet_text_stored_as_bytes(tmp_path):
-    write_table(tmp_path / "a.parquet", {"text": ["café".encode(), None]})
-    assert read_comments(tmp_path / "a.parquet") == ["café", ""]
+    columns = {"text": ["café".encode(), None], "label": [b"1", b"0"], "key": [b"\xff", b"a"]}
+    write_table(tmp_path / "a.parquet", columns)
+    data = read_labelled(tmp_path / "a.parquet")
+    assert (data.texts, data.labels.tolist()) == (["café", ""], [1, 0])
+    write_table(tmp_path / "a.csv", read_columns(tmp_path / "a.parquet"))
+    assert (tmp_path / "a.csv").read_text("utf-8") == "text,label,key\ncafé,1,/w==\n,0,YQ==\n"
+
+
+@pytest.mark.parametrize(
+    "cells", [pa.array([b"a", b"\xe9"]).view(pa.string()), pa.array([0, 2**60], pa.timestamp("ms"))]
+)
+def test_a_parquet_value_that_python_cannot_hold_is_named(tmp_path, cells):
+    pq.write_table(pa.table({"odd": cells}), tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="row 2: 'odd' has a value"):
+        read_columns(tmp_path / "a.parquet")
+
+
+def test_comments_that_start_on_a_new_line_stay_on_the_quick_path():
+    with open_table(upload("a.csv", 'text,n\na,1\n"\nb",2\nc,3\n')) as table:
+        assert [list(block.rows) for block in table.blocks()] == [[2, 3, 4]]
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them():
@@ -138,6 +161,8 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them():
     [
         ("a.csv", 'text\none\n""\n\ntext\n', ["one", "", "text"]),
         ("a.csv", 'text\nwell, no\n"a;b"\n', ["well, no", "a;b"]),
+        ("a.csv", 'id,text\n1,say \\"hi\\"\n2,"C:\\"\n', ['say \\"hi\\"', "C:\\"]),
+        ("a.json", '{"message": "a", "replies": [{"message": "b"}]}', ["a"]),
         ("a.csv", "sep=,\ntext\na;b\n", ["a;b"]),
         ("a.txt", "hi\ntext,please\n", ["hi", "text,please"]),
         ("a.csv", ",text\n0,hello\n1,text\n", ["hello", "text"]),
@@ -170,6 +195,7 @@ def test_awkward_comments(name, data, expected):
         ("a.csv", "id,text,n\n1,first\nsecond,0\n", "row 2: it has 2 cells"),
         ("a.csv", 'id,text\n1,a\n2,"b\n3,c\n', "row 3: a quotation mark is opened and never"),
         ("a.csv", 'id,text\n1,"a" b\n', "row 2: a quotation mark in a cell is not doubled"),
+        ("a.csv", 'id,text\n1,"a \\"b\\" c"\n', "row 2: .* A backslash is no escape"),
         ("a.csv", bytes(range(256)), "a.csv: this is a binary file"),
         ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.txt: line 1 is not utf-8 text"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "damaged or cut short"),
@@ -196,8 +222,18 @@ def test_a_guessed_encoding_is_reported_and_can_be_overruled(caplog):
         read_comments(upload("a.csv", data))
     assert "--encoding" in caplog.text
     assert read_comments(upload("a.csv", data, encoding="cp1251")) == ["ты дурак"]
-    with pytest.raises(InputError, match="not the name of an encoding"):
-        read_comments(upload("a.csv", data, encoding="hex"))
+    for name in ("hex", "idna"):
+        with pytest.raises(InputError, match="not the name of an encoding"):
+            read_comments(upload("a.csv", data, encoding=name))
+
+
+@pytest.mark.parametrize("text", ["café", "don’t", "€5", "you’re a café, “no”"])
+@pytest.mark.parametrize(
+    ("encoding", "end"),
+    [("cp1252", "\r\n"), ("cp1252", "\r\r\n"), ("cp1252", "\n"), ("mac-roman", "\r")],
+)
+def test_a_tiny_file_in_an_old_encoding(text, encoding, end):
+    assert read_comments(upload("a.csv", f'text{end}"{text}"{end}'.encode(encoding))) == [text]
 
 
 def test_a_workbook_with_titles_and_other_sheets():

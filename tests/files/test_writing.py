@@ -1,6 +1,8 @@
 import csv
+import datetime as dt
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -87,3 +89,25 @@ def test_bad_output_paths(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             check_output(tmp_path / name, source)
+
+
+def test_a_folder_that_cannot_be_written_to_is_named(tmp_path, monkeypatch):
+    def refuse(path, mode):
+        raise PermissionError(13, "Permission denied", path)
+
+    monkeypatch.setattr(Path, "mkdir", lambda *_, **__: None)
+    monkeypatch.setattr("os.mkdir", refuse)
+    with pytest.raises(PermissionError) as caught:
+        write_table(tmp_path / "a.csv", {"text": ["a"]})
+    assert caught.value.filename == str(tmp_path / "a.csv")
+
+
+def test_a_sheet_never_drops_columns(tmp_path):
+    with pytest.raises(InputError, match="16,385 columns"):
+        write_table(tmp_path / "a.xlsx", {f"c{n}": [n] for n in range(16_385)})
+
+
+def test_times_that_excel_would_change_become_text(tmp_path):
+    times = [dt.datetime(1900, 1, 1, 5), dt.datetime(1901, 1, 1, 5)]
+    write_table(tmp_path / "a.xlsx", {"at": times})
+    assert read_columns(tmp_path / "a.xlsx")["at"] == ["1900-01-01 05:00:00", times[1]]

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -64,7 +65,7 @@ def score(
         print("Type comments, one a line. Ctrl-D ends.", file=sys.stderr)
     if as_json and str(output) == "-":
         output = None
-    if as_json and output and not {"json", "jsonl", "ndjson"} & {*output.name.lower().split(".")}:
+    if as_json and output and not re.search(r"(?i)\.(jsonl?|ndjson)(\.gz)?$", output.name):
         raise InputError("With --json, the name given to --output must end in .json or .jsonl.")
     if texts and len(texts) == 1 and "." in texts[0] and os.path.isfile(texts[0]):  # noqa: PTH113
         print("Scoring the name itself. To score that file, use --input.", file=sys.stderr)

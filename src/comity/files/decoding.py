@@ -3,6 +3,7 @@
 import codecs
 import io
 import logging
+import re
 import select
 from collections.abc import Iterator
 from typing import IO
@@ -13,7 +14,8 @@ logger = logging.getLogger(__name__)
 
 # About as much text as the model scores best in one call.
 PIECE_BYTES = 1 << 20
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "mac-roman"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
+_TELLING_BYTES = 3  # Fewer than this beyond ASCII read as well in one old encoding as in another.
 
 
 class TextStream:
@@ -28,15 +30,16 @@ class TextStream:
         self.encoding = source.encoding or self._detect()
         try:
             self.top = self._first[0].decode(self.encoding, "replace").lstrip("\ufeff")
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise source.error(f"'{self.encoding}' is not the name of an encoding.") from None
 
     def _detect(self) -> str:
         import chardet
 
         sample = self._first[0]
+        encodings = [*_UNICODE, *_old_encodings(sample)]
         name = chardet.detect(
-            sample, max_bytes=PIECE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+            sample, max_bytes=PIECE_BYTES, include_encodings=encodings, no_match_encoding="utf-8"
         )["encoding"]
         if name is None and b"\0" in sample[:16].partition(b"\n")[0]:
             raise self.source.error(
@@ -109,6 +112,14 @@ class TextStream:
                 raise self.source.error(f"it has over {MAX_ROW_CHARS:,} characters.", first)
         if rest:
             yield range(first, first + 1), [rest]
+
+
+def _old_encodings(sample: bytes) -> list[str]:
+    """Only the old Macintosh format ends its lines in a lone carriage return."""
+    if re.match(rb"[^\r\n]*+\r++[^\n]", sample):
+        return ["mac-roman"]
+    beyond_ascii = len(sample) - len(sample.decode("ascii", "ignore"))
+    return ["cp1252"] if beyond_ascii < _TELLING_BYTES else ["cp1252", "mac-roman"]
 
 
 def read_lines(text: TextStream) -> Table:

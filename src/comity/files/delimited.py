@@ -110,7 +110,9 @@ def _plain_row(dialect: Dialect) -> re.Pattern[str]:
     separator = re.escape(dialect.separator)
     inner = '[^"\t]*+' if dialect.separator == "\t" else '[^"]*+'
     cell = " *+" * dialect.padded + f'("{inner}(?:""{inner})*+"|(?!")[^{separator}\r\n]*+)'
-    skipped = rf'[{separator}"\s]*?[\r\n]|\ufeff*{re.escape(dialect.header)}[\r\n]'
+    blank = rf'(?: *+"\s*+"|[^\S\r\n{separator}]*+)'
+    padding = f"{blank}(?:{separator}{blank})*+"
+    skipped = rf"(?:{padding}|\ufeff*{re.escape(dialect.header)})[\r\n]"
     cells = separator.join([cell] * len(dialect.names))
     return re.compile(rf"(?!{skipped})({cells})(?:\r?\n|\r(?=.))|(.+)", re.DOTALL)
 
@@ -158,6 +160,8 @@ def _records(lines: list[str], dialect: Dialect, *, final: bool) -> Iterator[tup
                 return
             if not whole_row(lines[done]):
                 cause = "is opened and never closed" if unclosed else "in a cell is not doubled"
+                if any('\\"' in line for line in lines[done : start + reader.line_num]):
+                    cause += '. A backslash is no escape in CSV: export \\" as ""'
                 raise csv.Error(f"a quotation mark {cause}.") from None
         # Many programs write TSV without quoting, so these quotation marks are part of the text.
         yield lines[done].rstrip("\r\n").split("\t"), done + 1

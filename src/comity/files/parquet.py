@@ -1,6 +1,7 @@
 """Parquet. Columns pass from Parquet to Parquet as Arrow arrays, so every type is kept."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
@@ -26,7 +27,16 @@ def read_parquet(stream: IO[bytes], source: Source) -> Table:
     block_rows = max(1, min(BLOCK_ROWS, _BLOCK_BYTES * total // max(size, 1)))
 
     def block(batch: pa.RecordBatch, first: int) -> Block:
-        return Block(range(first, first + len(batch)), lambda i: _values(batch.column(i)), batch)
+        def column(index: int) -> list[Any]:
+            try:
+                return _values(batch.column(index))
+            except (ValueError, OverflowError) as error:
+                raise source.error(
+                    f"'{batch.schema.names[index]}' has a value that can't be read ({error}).",
+                    first + _count_readable(batch.column(index)),
+                ) from None
+
+        return Block(range(first, first + len(batch)), column, batch)
 
     def blocks() -> Iterator[Block]:
         first, unpacked = 1, 0
@@ -45,7 +55,20 @@ def read_parquet(stream: IO[bytes], source: Source) -> Table:
 def _values(column: pa.Array) -> list[Any]:
     if getattr(column.type, "unit", None) == "ns":  # Python's times stop at microseconds.
         column = column.cast(pa.string())
+    elif column.type in (pa.binary(), pa.large_binary()):  # Hive and Impala store text so.
+        with suppress(pa.ArrowInvalid):
+            column = column.cast(pa.large_string())
     return column.to_pylist()
+
+
+def _count_readable(column: pa.Array) -> int:
+    """How many values come before the first that Python can't hold."""
+    count = 0
+    with suppress(ValueError, OverflowError):
+        for value in column:
+            value.as_py()
+            count += 1
+    return count
 
 
 def write_parquet(

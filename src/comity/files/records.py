@@ -122,7 +122,9 @@ def _document_batches(text: TextStream) -> Iterator[Batch]:
 
 def _records_in(document: dict[str, Any]) -> list[Any]:
     parts, named = list(document.values()), _arrays_of_comments(document)
-    if any(isinstance(v, str) and names_column(k, None) for k, v in document.items()):
+    own = {k for k, v in document.items() if isinstance(v, str) and names_column(k, None)}
+    # A comment's replies share its keys. An API's "message" beside the records is no comment.
+    if own and not (len(named) == 1 and own == {"message"} and "message" not in named[0][0]):
         return [document]
     if parts and all(isinstance(p, dict) and p.keys() == parts[0].keys() for p in parts):
         if any(names_column(key, None) for key in parts[0]):  # Records by their ids.

@@ -1,7 +1,7 @@
 """What every format is read into: named columns, and blocks of rows."""
 
+from base64 import b64encode
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -88,9 +88,6 @@ class Table:
 
     def _comment(self, block: Block, index: int, at: int, cell: Any) -> str:
         name = self.columns[index]
-        if isinstance(cell, bytes):  # Hive and Impala store text in Parquet as bare bytes.
-            with suppress(UnicodeDecodeError):
-                return cell.decode()
         if isinstance(cell, list | dict | bytes):
             raise self.source.error(f"'{name}' does not hold text.", block.rows[at])
         if cell is None and self.is_json and name not in from_json(block.native[at]):
@@ -137,4 +134,6 @@ def cell_text(value: Any) -> str:
         return value
     if value is None or value != value:
         return ""
-    return to_json(value) if isinstance(value, bool | list | dict | bytes) else str(value)
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    return to_json(value) if isinstance(value, bool | list | dict) else str(value)

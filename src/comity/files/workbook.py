@@ -20,7 +20,7 @@ from comity.files.table import Block, Source, Table, cell_text, plain, table_of
 
 logger = logging.getLogger(__name__)
 
-MAX_ROWS = 1_048_576
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 MAX_CELL_CHARS = 32_767
 _EXACT_BELOW = 10**15  # Excel keeps 15 digits of a number.
 _TIME_FORMATS = {
@@ -94,26 +94,28 @@ def write_workbook(
     stream: IO[bytes], table: Table, blocks: Iterable[Block], added: Sequence[str]
 ) -> None:
     """Text is always written as text, never as a formula, link or number."""
+    names = [*table.columns, *added]
+    if len(names) > MAX_COLUMNS:
+        raise table.source.error(
+            f"it makes {len(names):,} columns; a sheet holds {MAX_COLUMNS:,}. Write another format."
+        )
     with tempfile.TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         # A ZIP archive that is cut off in `stream` would complain when it is collected.
         book = xlsxwriter.Workbook(path := Path(scratch, "book.xlsx"), options)
         sheet = book.add_worksheet()
         styles = {kind: book.add_format({"num_format": f}) for kind, f in _TIME_FORMATS.items()}
-        names = [*table.columns, *added]
         sheet.freeze_panes(1, 0)
         for index, name in enumerate(names):
             sheet.set_column(index, index, 80 if names_column(name, None) else 18)
         try:
-            for index, name in enumerate(names):
-                _write_cell(sheet, 0, index, name, styles)
+            _write_row(sheet, 0, names, styles)
             at = 1
             for block in blocks:
                 columns = [*map(block.column, range(len(table.columns))), *map(plain, block.added)]
                 for row, *cells in zip(block.rows, *columns, strict=True):
                     try:
-                        for index, cell in enumerate(cells):
-                            _write_cell(sheet, at, index, cell, styles)
+                        _write_row(sheet, at, cells, styles)
                     except InputError as error:
                         raise table.source.error(f"{error} Write another format.", row) from None
                     at += 1
@@ -126,20 +128,19 @@ def write_workbook(
             shutil.copyfileobj(packed, stream)
 
 
-def _write_cell(sheet: Any, row: int, index: int, cell: Any, styles: dict[Any, Any]) -> None:
-    kind = type(cell)
+def _write_row(sheet: Any, row: int, cells: Sequence[Any], styles: dict[Any, Any]) -> None:
     if row >= MAX_ROWS:
         raise InputError(f"a sheet holds at most {MAX_ROWS:,} rows.")
-    if cell is None:
-        return
-    if kind is bool:
-        sheet.write_boolean(row, index, cell)
-    elif (kind is float and math.isfinite(cell)) or (kind in (int, Decimal) and _exact(cell)):
-        sheet.write_number(row, index, cell)
-    elif kind in styles and _fits_calendar(cell):
-        sheet.write_datetime(row, index, cell, styles[kind])
-    elif text := cell_text(cell):
-        _write_text(sheet, row, index, text)
+    for index, cell in enumerate(cells):
+        kind = type(cell)
+        if (kind is float and math.isfinite(cell)) or (kind in (int, Decimal) and _exact(cell)):
+            sheet.write_number(row, index, cell)
+        elif kind is bool:
+            sheet.write_boolean(row, index, cell)
+        elif kind in styles and _fits_calendar(cell):
+            sheet.write_datetime(row, index, cell, styles[kind])
+        elif text := cell_text(cell):
+            _write_text(sheet, row, index, text)
 
 
 def _write_text(sheet: Any, row: int, index: int, text: str) -> None:
@@ -153,9 +154,10 @@ def _write_text(sheet: Any, row: int, index: int, text: str) -> None:
 
 
 def _exact(number: int | Decimal) -> bool:
-    return -_EXACT_BELOW < number < _EXACT_BELOW and Decimal(f"{float(number):.15g}") == number
+    small = -_EXACT_BELOW < number < _EXACT_BELOW
+    return small and (type(number) is int or Decimal(f"{float(number):.15g}") == number)
 
 
 def _fits_calendar(time: Any) -> bool:
-    """Excel knows no time zones, and no dates before 1900."""
-    return not getattr(time, "tzinfo", None) and getattr(time, "year", 1900) >= 1900
+    """Excel knows no time zones, no dates before 1900, and a 29 February in that year."""
+    return not getattr(time, "tzinfo", None) and getattr(time, "year", 1901) > 1900

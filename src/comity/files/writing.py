@@ -2,9 +2,12 @@
 
 import gzip
 import os
+import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -78,21 +81,27 @@ def write_rows(
                 os.posix_fadvise(on_disk.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
     with ExitStack() as stack:
+        stream = None
         if isinstance(file, str | Path):
             path, format = Path(file), format or check_output(file)
             file = on_disk = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
             if path.suffix.lower() == ".gz":
                 packed = gzip.GzipFile(path.stem, "wb", compresslevel=1, fileobj=file)
                 file = cast(IO[bytes], stack.enter_context(packed))
+        elif format == "parquet":  # Its writer ends a broken-off file as if it were whole.
+            stream, file = file, stack.enter_context(tempfile.TemporaryFile())
         try:
             _write(file, table, watched(), added, format, escape_formulas)
-            file.flush()
         except UnicodeEncodeError as error:
             raise table.source.error(
                 f"{error.object[error.start]!a} can't be written as {error.encoding}. "
                 "JSON Lines can hold it.",
                 _row_holding(error.object[error.start], table, current) if current else None,
             ) from None
+        if stream:
+            file.seek(0)
+            shutil.copyfileobj(file, stream)
+        (stream or file).flush()
 
 
 def _write(
@@ -103,6 +112,9 @@ def _write(
     format: str | None,
     escape_formulas: bool | None,
 ) -> None:
+    if format in ("json", "jsonl", "parquet") and table.columns.count("") > 1:
+        names = [name or f"column_{at}" for at, name in enumerate(table.columns, 1)]
+        table = replace(table, columns=names)
     repeated = [name for name, count in Counter(table.columns).items() if count > 1]
     if format in ("csv", "tsv"):
         write_delimited(
