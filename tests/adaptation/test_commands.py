@@ -91,3 +91,11 @@ def test_a_refusal_is_one_line_and_writes_nothing(run, args, message):
     assert message in error
     assert error.count("\n") == 1
     assert [path.read_text() for path in Path().iterdir()] == [content]
+
+
+def test_positive_settles_a_column_called_approved(run, community):
+    texts, labels = community.decisions()
+    write_table("in.csv", {"text": texts, "approved": [1 - label for label in labels]})
+    command = ["adapt", "in.csv", "--label-column", "approved", "--out", "ours", "--json"]
+    assert "--positive 0" in run(*command, code=1).err
+    assert json.loads(run(*command, "--positive", 0).out)["abusive"] == sum(labels)

@@ -81,6 +81,7 @@ def test_arguments_can_go_to_a_file(run, tmp_path):
         ("score -i a.csv -o b.csv", "a.csv, row 3: it has 3 cells"),
         ("score -i a.csv --text-column nope", "no column is called 'nope'. It has 'text', 'label'"),
         ("score -i a.csv hello", "not both"),
+        ("score hello --json -o b.json.csv", "must end in .json"),
         ("score hello --model absent", "absent"),
         ("evaluate a.csv", "a.csv, row 3"),
     ],
@@ -102,6 +103,13 @@ def test_evaluate(run, tmp_path):
     assert [result[key] for key in ("auc", "macro_f1", "comments", "unsupported")] == [1, 1, 3, 1]
     report = run(*command, "--positive", "fine")[1]
     assert re.search(rf"AUC +0\.000.*labelled harmless.*{RUDE}.*{KIND}", report, re.DOTALL)
+
+
+def test_evaluate_skips_blank_labels(run, tmp_path):
+    (tmp_path / "a.csv").write_text(f"label,text\n1,{RUDE}\n,{RUDE}\n0,{KIND}\n")
+    status, out, err = run("evaluate", "a.csv", "--json")
+    assert (status, json.loads(out)["comments"], json.loads(out)["auc"]) == (0, 2, 1)
+    assert err == "Skipped 1 comment with no label.\n"
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from comity.evaluation.corpora import similarity as module
 from comity.evaluation.corpora import statistics
 from comity.evaluation.corpora.corpus import Corpus, Split
 from comity.evaluation.corpora.glove import WordVectors
+from comity.evaluation.corpora.readers import Reading, read_corpus
 from comity.evaluation.corpora.similarity import similarity
 from comity.evaluation.corpora.statistics import Group, describe
 from comity.text import Tokenizer
@@ -136,3 +137,10 @@ def test_inspect_refuses_an_option_that_would_do_nothing(files, capsys, options,
     with pytest.raises(SystemExit, match="1"):
         main(["inspect", files[0], *options])
     assert message in capsys.readouterr().err
+
+
+def test_blank_labels_are_described_as_a_class_of_their_own(tmp_path):
+    (tmp_path / "a.csv").write_text("text,label\na,1\nb,\nc,0\nd, \n")
+    found = describe(read_corpus(tmp_path / "a.csv", Reading(needs_labels=False)), Tokenizer([]))
+    counts = {group.label: group.comments for group in found.groups}
+    assert counts == {"harmless": 1, "abusive": 1, "unlabelled": 2, "all": 4}

@@ -138,3 +138,8 @@ def test_yes_under_approved_is_not_read_as_abusive(tmp_path):
     file.write_text("text,approved\nthanks a lot,yes\nyou fool,no\n")
     with pytest.raises(InputError, match="yes would mean harmless"):
         read_corpora([file], Reading(label_column="approved"))
+
+
+def test_blank_labels_are_skipped_for_training(tmp_path):
+    path = written(tmp_path / "a.csv", "text,label\na,1\nb,\nc,0\n")
+    assert contents(read_corpus(path)) == {"all": [("a", 1), ("c", 0)]}

@@ -25,7 +25,7 @@ def test_a_users_text_stays_text():
 
 def test_cells_are_formatted():
     cells = ElementTree.fromstring(table(list("abcd"), [[12000, 0.12345, None, float("nan")]]))
-    assert [cell.text for cell in cells.iter("td")] == ["12,000", "0.123", "–", "–"]
+    assert [cell.text for cell in cells.iter("td")] == ["12,000", "0.123", "-", "-"]
 
 
 def test_bars_are_as_high_as_their_values():

@@ -65,3 +65,9 @@ def test_measures_without_a_meaning_are_none():
 def test_bad_labels(labels):
     with pytest.raises(InputError):
         evaluate(["a", "b"], labels, [0.1, 0.9], threshold=0.5)
+
+
+def test_a_threshold_that_flags_nothing_has_no_precision():
+    result = evaluate(["a", "b"], [1, 0], [0.15, 0.05], threshold=0.5, rows=np.array([2, 3]))
+    assert [at.precision for at in result.thresholds[:2]] == [1, None]
+    assert result.missed == [Mistake(2, 0.15, "a")]

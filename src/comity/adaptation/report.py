@@ -10,9 +10,9 @@ from comity.adaptation.outcome import Outcome
 from comity.evaluation import page
 from comity.evaluation.charts import Line, line_chart
 from comity.evaluation.metrics import Confusion, threshold_sweep
-from comity.evaluation.page import Table
+from comity.evaluation.page import Table, excerpt, shown
 
-_EXCERPT_CHARS, _CURVE_POINTS = 200, 200
+_CURVE_POINTS = 200
 _QUALITY, _TRADE = "On comments left out of the fit", "Precision against recall"
 _WORDS, _MISTAKES = "Words that count differently here", "Labels that may be mistakes"
 _NOTES = {
@@ -40,11 +40,11 @@ def tables(
     """The tables that have anything in them. `rows` numbers the comments as their file does."""
     before, after = outcome.before, outcome.after
     quality = [
-        ["AUC", _figure(before.auc), _figure(after.auc)],
-        ["Macro-F1", _figure(before.macro_f1), _figure(after.macro_f1)],
+        ["AUC", shown(before.auc), shown(after.auc)],
+        ["Macro-F1", shown(before.macro_f1), shown(after.macro_f1)],
         ["Precision (90% interval)", str(before.precision), str(after.precision)],
         ["Recall (90% interval)", str(before.recall), str(after.recall)],
-        ["Threshold", _figure(before.threshold), _figure(after.threshold)],
+        ["Threshold", shown(before.threshold), shown(after.threshold)],
     ]
     thresholds = sorted({0.1, 0.3, 0.5, 0.7, 0.9, outcome.threshold})
     sweep = _sweep(outcome, outcome.left_out_scores, thresholds)
@@ -66,7 +66,7 @@ def tables(
             rows[mistake.index] if rows else mistake.index + 1,
             "abusive" if mistake.abusive else "harmless",
             mistake.score,
-            mistake.text[:_EXCERPT_CHARS] + "…" * (len(mistake.text) > _EXCERPT_CHARS),
+            excerpt(mistake.text),
         ]
         for mistake in outcome.mistakes(most_rows)
     ]
@@ -109,7 +109,3 @@ def _chart(outcome: Outcome) -> page.Html:
 
 def _sweep(outcome: Outcome, scores: np.ndarray, thresholds: Sequence[float]) -> list[Confusion]:
     return threshold_sweep(outcome.labels[outcome.counted], scores[outcome.counted], thresholds)
-
-
-def _figure(value: float) -> str:
-    return "-" if np.isnan(value) else f"{value:.3f}"

@@ -26,7 +26,13 @@ def read_decisions(
 ) -> Given:
     """The labelled rows of several files. A label that can't be read is named with its row."""
     parts = [
-        read_labelled(source, text_column=text_column, label_column=label_column, skip_blank=True)
+        read_labelled(
+            source,
+            text_column=text_column,
+            label_column=label_column,
+            positive=positive,
+            skip_blank=True,
+        )
         for source in sources
     ]
     labels = [label for part in parts for label in part.values]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from comity.cli import options
-from comity.cli.display import inert, print_json, print_table
+from comity.cli.display import inert, print_json, print_table, report_skipped
 
 
 def adapt(
@@ -73,6 +73,5 @@ def adapt(
         print(*map(inert, reporting.summary(outcome)), "", sep="\n")
         for table in reporting.tables(outcome, most_rows=8, rows=given.rows):
             print_table(*table)
-    if given.skipped:
-        typer.echo(f"Skipped {given.skipped:,} comments that have no label.", err=True)
+    report_skipped(given.skipped)
     typer.echo(inert(f"Saved the model in {out}. Use it with --model."), err=True)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -28,22 +29,21 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
     from rich.table import Table
     from rich.text import Text
 
+    from comity.evaluation.page import shown
+
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_header=any(header), show_edge=False)
     for index, name in enumerate(header):
         words = any(isinstance(row[index], str) for row in rows)
         table.add_column(Text(inert(name)), justify="left" if words else "right", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
+        table.add_row(*(Text(inert(shown(value))) for value in row))
     Console().print(Text(inert(title), style="bold"), table, "")
 
 
-def _cell(value: Any) -> str:
-    if value is None or value != value:
-        return "-"
-    if isinstance(value, float):
-        return f"{value:.3f}"
-    return f"{value:,}" if type(value) is int else inert(str(value))
+def report_skipped(count: int) -> None:
+    if count:
+        print(f"Skipped {count:,} comment{'s' * (count > 1)} with no label.", file=sys.stderr)
 
 
 def log_progress() -> None:

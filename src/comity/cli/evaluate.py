@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from comity.cli import options
-from comity.cli.display import print_json, print_table
+from comity.cli.display import print_json, print_table, report_skipped
 
 if TYPE_CHECKING:
     from comity.evaluation.result import Evaluation
-
-_SHOWN_CHARS = 200
 
 
 def evaluate(
@@ -41,6 +39,7 @@ def evaluate(
         text_column=text_column,
         label_column=label_column,
         positive=positive,
+        skip_blank=True,
     )
     labels = data.labels
     with progress_bar() as bar:
@@ -58,9 +57,12 @@ def evaluate(
         print_json(evaluation.to_dict())
     else:
         _print(evaluation)
+    report_skipped(data.skipped)
 
 
 def _print(result: "Evaluation") -> None:
+    from comity.evaluation.page import excerpt
+
     print_table(
         f"{result.comments:,} comments: {result.abusive:,} abusive, "
         f"{result.unsupported:,} unsupported",
@@ -95,8 +97,5 @@ def _print(result: "Evaluation") -> None:
         ("Missed, but labelled abusive", result.missed),
     ]:
         if worst:
-            rows = [
-                (m.row, m.score, m.text[:_SHOWN_CHARS] + "…" * (len(m.text) > _SHOWN_CHARS))
-                for m in worst
-            ]
+            rows = [(m.row, m.score, excerpt(m.text)) for m in worst]
             print_table(title, ["row", "score", "comment"], rows)

@@ -11,6 +11,7 @@ from comity.errors import InputError
 
 # Control codes, overrides of writing direction, and what XML can't hold.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_EXCERPT_CHARS = 200
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
@@ -73,7 +74,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Html:
 
     def line(cell_tag: str, cells: Sequence[Any]) -> Html:
         pairs = zip(cells, kinds, strict=True)
-        return tag("tr", *(tag(cell_tag, _cell(cell), class_=kind) for cell, kind in pairs))
+        return tag("tr", *(tag(cell_tag, shown(cell), class_=kind) for cell, kind in pairs))
 
     body = tag("tbody", *(line("td", row) for row in rows))
     return tag("div", tag("table", tag("thead", line("th", header)), body), class_="table")
@@ -119,9 +120,16 @@ def write_page(path: Path, title: str, parts: Iterable[Html]) -> None:
         new.write_text(page(title, parts), "utf-8")
 
 
-def _cell(value: Any) -> object:
+def shown(value: Any) -> str:
+    """A cell of a page's or a terminal's table: three decimals, and a dash for None or NaN."""
     if value is None or value != value:
-        return "–"
+        return "-"
     if isinstance(value, float):
         return f"{value:.3f}"
-    return f"{value:,}" if type(value) is int else value
+    if type(value) is int:
+        return f"{value:,}"
+    return value if isinstance(value, str) else str(value)
+
+
+def excerpt(comment: str) -> str:
+    return comment[:_EXCERPT_CHARS] + "…" * (len(comment) > _EXCERPT_CHARS)

@@ -17,8 +17,8 @@ _THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 class AtThreshold:
     threshold: float
     flagged: int
-    precision: float
-    recall: float
+    precision: float | None
+    recall: float | None
     macro_f1: float
 
 
@@ -80,6 +80,7 @@ def evaluate(
         raise InputError("Labels must be 0 or 1; comity.files.parse_labels reads other spellings.")
     truth, flagged = given.astype(bool), values >= threshold
     counts = metrics.confusion(truth, flagged)
+    precision, recall = _precision_and_recall(counts)
     unsupported = int(np.isnan(values).sum())
     cuts = sorted({*_THRESHOLDS, threshold})
 
@@ -87,7 +88,8 @@ def evaluate(
         places = np.flatnonzero(wrong)
         places = places[np.argsort(-np.abs(values[places] - threshold), kind="stable")[:mistakes]]
         return [
-            Mistake(rows[i] if rows else i + 1, float(values[i]), texts[i]) for i in places.tolist()
+            Mistake(i + 1 if rows is None else int(rows[i]), float(values[i]), texts[i])
+            for i in places.tolist()
         ]
 
     return Evaluation(
@@ -97,8 +99,8 @@ def evaluate(
         threshold=threshold,
         auc=_defined(metrics.auc(truth, values)),
         average_precision=_defined(metrics.average_precision(truth, values)),
-        precision=counts.precision if counts.flagged else None,
-        recall=counts.recall if counts.positives else None,
+        precision=precision,
+        recall=recall,
         macro_f1=counts.macro_f1,
         weighted_f1=counts.weighted_f1,
         accuracy=counts.accuracy,
@@ -106,12 +108,16 @@ def evaluate(
         confusion=counts,
         calibration=metrics.calibration(truth, values),
         thresholds=[
-            AtThreshold(cut, at.flagged, at.precision, at.recall, at.macro_f1)
+            AtThreshold(cut, at.flagged, *_precision_and_recall(at), at.macro_f1)
             for cut, at in zip(cuts, metrics.threshold_sweep(truth, values, cuts), strict=True)
         ],
         wrongly_flagged=worst(flagged & ~truth),
         missed=worst((values < threshold) & truth),
     )
+
+
+def _precision_and_recall(counts: metrics.Confusion) -> tuple[float | None, float | None]:
+    return counts.precision if counts.flagged else None, counts.recall if counts.positives else None
 
 
 def _defined(value: float) -> float | None:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from comity.errors import InputError
 from comity.text.tokens import Indices
 
-Labels = NDArray[np.int64]  # 1 is abusive
+Labels = NDArray[np.int64]  # 1 is abusive, 0 harmless, and UNLABELLED a blank
+UNLABELLED = -1  # Only in a corpus that is read to be described.
 
 TRAIN, DEV, TEST, UNSPLIT = "train", "dev", "test", "all"
 CLASS_NAMES = ("harmless", "abusive")

@@ -4,12 +4,22 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from comity.errors import InputError
-from comity.evaluation.corpora.corpus import DEV, TEST, TRAIN, UNSPLIT, Corpus, Labels, Split
+from comity.evaluation.corpora.corpus import (
+    DEV,
+    TEST,
+    TRAIN,
+    UNLABELLED,
+    UNSPLIT,
+    Corpus,
+    Labels,
+    Split,
+)
 from comity.files import Source, Table, open_table, parse_labels
 from comity.files.columns import (
     LABEL_NAMES,
@@ -88,6 +98,8 @@ class _Reader:
             rows, cells = _cells(table, indexes)
         if not rows:
             raise source.error("it has no comments.")
+        if reading.needs_labels and "label" in cells:
+            rows, cells = _only_labelled(source, rows, cells)
         texts, labels = cells["text"], None
         if "rev_id" in cells:
             texts = [t.replace("NEWLINE_TOKEN", "\n").replace("TAB_TOKEN", "\t") for t in texts]
@@ -118,14 +130,17 @@ class _Reader:
     def _labels(
         self, source: Source, heading: str, values: list[str], rows: list[int]
     ) -> Labels | None:
+        filled = np.array([value != "" for value in values])
+        values, rows = list(compress(values, filled)), list(compress(rows, filled))
         present = {value.casefold().removesuffix(".0") for value in values}
         named = self._reading.positive or ()
         positive = [n for n in named if self._applies(n, n.strip().casefold() in present)]
-        if not positive and present <= {"", *_TWEET_CLASSES}:
-            values = [value and _TWEET_CLASSES[value.casefold()] for value in values]
+        if not positive and present <= _TWEET_CLASSES.keys():
+            values = [_TWEET_CLASSES[value.casefold()] for value in values]
+        labels = np.full(len(filled), UNLABELLED, np.int64)
         try:
             check_heading(source, heading, values, positive)
-            return parse_labels(
+            labels[filled] = parse_labels(
                 values, positive=positive, where=lambda at: f"{source}, row {rows[at]}"
             )
         except InputError as error:
@@ -133,6 +148,7 @@ class _Reader:
                 raise
             log.warning("Leaving out the labels. %s", error)
             return None
+        return labels if values else None
 
     def _applies(self, name: str | None, present: bool) -> str | None:
         """`name`, unless this file lacks it and another file may be meant."""
@@ -166,6 +182,18 @@ def _cells(table: Table, indexes: dict[str, int]) -> tuple[list[int], dict[str, 
                 table.comments(block, index) if is_text else map(label_text, block.column(index))
             )
     return rows, cells
+
+
+def _only_labelled(
+    source: Source, rows: list[int], cells: dict[str, list[str]]
+) -> tuple[list[int], dict[str, list[str]]]:
+    labels = cells["label"]
+    if not any(labels):
+        raise source.error("it has no labelled comments.")
+    if blank := labels.count(""):
+        log.warning("Skipping the rows of %r that have no label: %d.", str(source), blank)
+    kept = {name: list(compress(column, labels)) for name, column in cells.items()}
+    return list(compress(rows, labels)), kept
 
 
 def _majority(comments: Source, ratings: Path, ids: list[str], rows: list[int]) -> Labels:

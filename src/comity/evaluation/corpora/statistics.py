@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from comity.evaluation.corpora.corpus import CLASS_NAMES, UNSPLIT, Corpus
+from comity.evaluation.corpora.corpus import CLASS_NAMES, UNLABELLED, UNSPLIT, Corpus
 from comity.text import Tokenizer
 from comity.text.tokens import Indices
 
 COMMONEST = 20
+_CLASSES = {**dict(enumerate(CLASS_NAMES)), UNLABELLED: "unlabelled"}
 _BLOCK_COMMENTS = 20_000
 _EVEN_BINS, _LONGEST_IN_EVEN_BINS = 20, 100
 
@@ -67,12 +68,15 @@ def describe(corpus: Corpus, tokenizer: Tokenizer) -> Description:
     by_split: dict[str, dict[str, Indices]] = {}
     for name, split in corpus.splits.items():
         lengths = _count_words(split.texts, tokenizer, counts)
-        classes = () if split.labels is None else enumerate(CLASS_NAMES)
-        by_split[name] = {label: lengths[split.labels == value] for value, label in classes}
+        by_split[name] = {
+            label: lengths[split.labels == value]
+            for value, label in _CLASSES.items()
+            if split.labels is not None and (value != UNLABELLED or UNLABELLED in split.labels)
+        }
         by_split[name][UNSPLIT] = lengths
     whole = by_split[UNSPLIT] = {
         label: np.concatenate([split[label] for split in by_split.values() if label in split])
-        for label in (*CLASS_NAMES, UNSPLIT)
+        for label in (*_CLASSES.values(), UNSPLIT)
         if any(label in split for split in by_split.values())
     }
     groups = [
@@ -80,7 +84,7 @@ def describe(corpus: Corpus, tokenizer: Tokenizer) -> Description:
         for name, split in by_split.items()
         for label, lengths in split.items()
     ]
-    shown = {label: whole[label] for label in CLASS_NAMES if label in whole} or whole
+    shown = {label: whole[label] for label in _CLASSES.values() if label in whole} or whole
     return Description(corpus.name, groups, _histogram(shown), counts)
 
 
