@@ -73,6 +73,11 @@ def test_an_adapted_model_that_is_on_no_disk(frame):
     assert_equals_plain_scoring(with_verdicts(frame, frame.body, model=model), model)
 
 
+def test_bytes_that_are_not_utf8_do_not_fail_the_job(spark):
+    frame = spark.sql("select concat('you stupid idiot ', cast(x'e9' as string)) as text")
+    assert with_verdicts(frame, "text").select("verdict.flagged").first().flagged
+
+
 def test_bad_columns_are_refused_on_the_driver(frame):
     with pytest.raises(comity.InputError, match="holds int"):
         with_verdicts(frame, "id")

@@ -36,7 +36,8 @@ def with_verdicts(
 
     score = functions.arrow_udf(verdicts, _schema(model))  # type: ignore[attr-defined]
     column = frame[text] if isinstance(text, str) else text
-    return frame.withColumn(output, score(column.cast("string")))
+    # Spark passes on any bytes as a string, and one bad byte would fail the whole job.
+    return frame.withColumn(output, score(functions.make_valid_utf8(column.cast("string"))))
 
 
 def _schema(model: Model) -> types.StructType:
