@@ -81,6 +81,39 @@ def test_an_edit_replaces_a_queued_comment_and_a_repeat_adds_none(site):
     assert site.queue(0) == []
 
 
+def test_feedback_by_id_never_lands_on_a_text_that_has_been_edited(site):
+    def approve():
+        return site.api.post("/v1/feedback", json={"id": "c1", "decision": "approved"})
+
+    def decided():
+        return {row["text"]: row["decision"] for row in site.decided()}
+
+    site.decide(RUDE, "rejected", id="c1")
+    site.decide(f"{RUDE}!", "rejected", id="c1")
+    site.score(KIND, id="c1")
+    assert (approve().status_code, set(decided().values())) == (404, {"rejected"})
+    site.score(RUDE, id="c1")
+    assert approve().is_success
+    assert decided() == {RUDE: "approved", f"{RUDE}!": "rejected"}
+    assert site.post("/v1/comments/delete", id="c1") == {"deleted": 2}
+
+
+@pytest.mark.parametrize("query", ["id=c1", "after=0"])
+def test_an_approval_doesnt_pass_for_a_later_edit(site, query):
+    def collected():
+        answer = site.api.get(f"/v1/decisions?{query}").json()
+        return [row["decision"] for row in answer["decisions"]]
+
+    site.decide(KIND, "approved", id="c1")
+    site.score(KIND, id="c1")
+    site.queue(0)
+    assert collected() == ["approved"]
+    assert site.score(RUDE, id="c1")["queued"]
+    assert collected() == []
+    site.post("/v1/feedback", id="c1", decision="rejected")
+    assert collected() == ["rejected"]
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [

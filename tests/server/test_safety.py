@@ -1,5 +1,6 @@
 """Who may do what, the limits, and what is kept."""
 
+import asyncio
 import random
 import re
 import time
@@ -8,8 +9,11 @@ from contextlib import closing
 import pytest
 
 from comity.server import housekeeping, limits
+from comity.server.errors import StorageError
+from comity.server.intake import Intake
 from comity.server.storage import communities, decisions, deletion, keys, moderators, queue
 from comity.server.storage.database import Database
+from comity.server.worker import Worker
 
 RUDE, KIND = "you are a stupid idiot", "thanks for the help"
 PAGE = {"X-Comity-Page": "1"}
@@ -162,6 +166,29 @@ def test_deleting_a_comment_or_a_community_leaves_no_copy(site, comity_command, 
 def database(tmp_path):
     with closing(Database(tmp_path, create=True)) as database:
         yield database
+
+
+def test_a_deleted_comment_isnt_brought_back_by_a_write_that_failed(database, monkeypatch):
+    with database.write() as sql:
+        community = communities.add(sql, "a").id
+    worker, write, failures = Worker(database), Intake._write, [StorageError("locked")]
+
+    def fail_slowly_once(*arguments):
+        if failures:
+            time.sleep(0.5)  # Longer than a deletion waits for the queue to be written.
+            raise failures.pop()
+        write(*arguments)
+
+    async def queue_and_delete():
+        for text in (RUDE, KIND):
+            worker.admit(community, text, 1, "flagged", id="", store=True)
+        await worker.delete(community, id=None, text=RUDE)
+        await worker.intake.close()
+
+    monkeypatch.setattr(Intake, "_write", fail_slowly_once)
+    asyncio.run(queue_and_delete())
+    with database.read() as sql:
+        assert [row[0] for row in sql.execute("SELECT text FROM comments")] == [KIND]
 
 
 def test_no_copy_survives_in_pages_that_were_rebalanced(database):

@@ -64,6 +64,7 @@ def test_keys_moderators_queues_decisions_and_versions_work(own_server):
     assert len(forum.api.get("/v1/decisions").json()["decisions"]) == 85
     assert len(forum.page.get("/review/threshold").json()["decisions"]) == 84
     assert forum.status()["model_version"] == 2
+    assert forum.post("/v1/feedback", id="c0", decision="approved")["id"] == "c0"
     built_in = comity.load().score(LOCAL_INSULT).score
     for version, score in {0: built_in, **RELEASED_SCORES}.items():
         forum.page.put("/review/model", json={"version": version}).raise_for_status()

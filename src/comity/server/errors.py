@@ -28,6 +28,11 @@ class NotFoundError(InputError):
     status = 404
 
 
+class DeletedCommunityError(NotFoundError):
+    def __init__(self) -> None:
+        super().__init__("This community has been deleted.")
+
+
 class TooLargeError(InputError):
     status = 413
 

@@ -65,13 +65,14 @@ class Intake:
         if self._arrivals:
             log.error("%d comments could not be queued before stopping.", len(self._arrivals))
 
-    def discard(self, community: int, *, id: str | None, text: str | None) -> None:
+    async def discard(self, community: int, *, id: str | None, text: str | None) -> None:
         """Drop a comment that is being deleted, in case it still waits to be written."""
-        self._arrivals = deque(
-            (owner, arrival)
-            for owner, arrival in self._arrivals
-            if owner != community or (arrival.id != id and arrival.text != text)
-        )
+        async with self._writing:  # A write that is under way may fail, and put it back.
+            self._arrivals = deque(
+                (owner, arrival)
+                for owner, arrival in self._arrivals
+                if owner != community or (arrival.id != id and arrival.text != text)
+            )
 
     def _schedule(self, delay_s: float) -> None:
         if self._timer is None:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from comity.errors import ComityError
 from comity.model import Model
 from comity.server.errors import (
+    DeletedCommunityError,
     ForbiddenError,
     InvalidKeyError,
     MissingKeyError,
-    NotFoundError,
     StorageError,
 )
 from comity.server.storage import communities, keys, versions
@@ -64,7 +64,7 @@ class Registry:
         try:
             return self._communities[community]
         except KeyError:
-            raise NotFoundError("This community has been deleted.") from None
+            raise DeletedCommunityError from None
 
     async def live(self, community: int) -> Live:
         """The live model. Requests that find it changed wait together for the new one."""

@@ -12,7 +12,6 @@ from starlette.concurrency import run_in_threadpool
 from comity.scoring.verdicts import Verdict
 from comity.server import metrics
 from comity.server.batcher import Batcher
-from comity.server.errors import NotFoundError
 from comity.server.intake import Intake
 from comity.server.registry import Live, Registry
 from comity.server.storage import decisions, deletion, queue, versions
@@ -74,10 +73,8 @@ class Worker:
             with self.database.write() as sql:
                 if text:
                     number = decisions.find_or_add(sql, community, text, id, score, reason)[0]
-                elif numbers := decisions.numbers_with_id(sql, community, id):
-                    number = numbers[-1]
                 else:
-                    raise NotFoundError("No stored comment has this id. Send its text as well.")
+                    number = decisions.current_with_id(sql, community, id)
                 return decisions.record(sql, community, number, decision)
 
         row = await run_in_threadpool(write)
@@ -94,7 +91,7 @@ class Worker:
                 return deletion.delete_comments(sql, community, numbers)
 
         await self.intake.settle()
-        self.intake.discard(community, id=id, text=text)
+        await self.intake.discard(community, id=id, text=text)
         return await run_in_threadpool(erase)
 
     def forget(self) -> None:

@@ -30,7 +30,7 @@ def learn(database: Database, community: int, *, asked: bool = False) -> str:
         built_in, chosen = versions.built_in(), before.settings.threshold
         evidence = Evidence.weigh(rows, built_in)
         scores = unseen_scores(model, held_out, evidence.rows)
-        rival = fitting.Rival(_name(best), model.threshold, scores)
+        rival = fitting.Rival(versions.in_words(best), model.threshold, scores)
         try:
             fitted = fitting.fit(built_in, evidence, rival, chosen)
         except InputError as error:
@@ -75,8 +75,5 @@ def _last_untainted(sql: Connection, state: Row) -> int:
 
 
 def _replaced_by(version: int) -> str:
-    return f" The live version was fitted on a deleted comment, so {_name(version)} took its place."
-
-
-def _name(version: int) -> str:
-    return f"version {version}" if version else "the built-in model"
+    other = versions.in_words(version)
+    return f" The live version was fitted on a deleted comment, so {other} took its place."

@@ -61,9 +61,10 @@ def done(sql: Connection, community: int, sequence: int, asked_at: float | None,
 def roll_back(sql: Connection, community: int, version: int) -> None:
     """Make a stored version live. It stays so at least until there are new decisions."""
     versions.make_live(sql, community, version)
+    note = f"{versions.in_words(version).capitalize()} was made live by hand."
     sql.execute(
         """UPDATE communities SET learning_asked_at = NULL, learned_at = ?, learning_note = ?,
         learned_sequence = iif(erased_sequence > learned_sequence, learned_sequence, sequence)
         WHERE id = ?""",
-        [time.time(), f"Version {version} was made live by hand.", community],
+        [time.time(), note, community],
     )

@@ -41,7 +41,10 @@ def list_decisions(
     id: Annotated[list[str], Query(max_length=100, description="Only these comments.")] = [],  # noqa: B006
     limit: Annotated[int, Query(ge=1, le=limits.BATCH_COMMENTS)] = 100,
 ) -> Response:
-    """The latest decision on each comment that has an id, oldest first."""
+    """The latest decision on each comment that has an id, oldest first.
+
+    An approval is left out once another text has been scored under its id.
+    """
     with worker_of(request).database.read() as sql:
         found = decisions.changes(sql, key_of(request).community, after, id, limit + 1)
     rows = found[:limit]

@@ -63,7 +63,7 @@ class Which(_Input):
 
 
 class Feedback(Which):
-    """`text` may be left out for a comment that is queued or decided under this `id`."""
+    """`text` may be left out if the latest text with this `id` is queued or decided."""
 
     decision: Outcome
     teach: bool = Field(True, description="False for spam, and all else that isn't about abuse.")
@@ -88,7 +88,7 @@ class Verdict(BaseModel):
     language: str
     attributes: dict[str, float]
     spans: list[Span]
-    queued: bool = Field(description="Whether it goes to the review queue.")
+    queued: bool = Field(description="Whether it goes to the review queue, unless already decided.")
 
 
 class _Scored(BaseModel):

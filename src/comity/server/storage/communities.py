@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from comity.errors import InputError
-from comity.server.errors import NotFoundError
+from comity.server.errors import DeletedCommunityError, NotFoundError
 from comity.server.limits import NAME_CHARS
 
 Share = Annotated[float, msgspec.Meta(ge=0.01, le=0.99)]
@@ -22,15 +22,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     learning: bool = True
     queue_days: Annotated[int, msgspec.Meta(ge=1, le=3650)] = 30
     queue_size: Annotated[int, msgspec.Meta(ge=0, le=1_000_000)] = 10_000
-
-
-_ALLOWED = {
-    **dict.fromkeys(["threshold", "cutoff"], "a number from 0.01 to 0.99"),
-    "unsupported": "refuse or hold",
-    "learning": "true or false",
-    "queue_days": "a whole number from 1 to 3,650",
-    "queue_size": "a whole number from 0 to 1,000,000",
-}
 
 
 @dataclass(frozen=True)
@@ -89,18 +80,20 @@ def state(sql: Connection, community: int) -> Row:
     """The community's whole row, with the columns that follow its traffic and learning."""
     row: Row | None = sql.execute("SELECT * FROM communities WHERE id = ?", [community]).fetchone()
     if row is None:
-        raise NotFoundError("This community has been deleted.")
+        raise DeletedCommunityError
     return row
 
 
 def configure(sql: Connection, community: int, changes: Mapping[str, Any]) -> Settings:
-    current = msgspec.structs.asdict(get(sql, community).settings)
-    try:
-        settings = msgspec.convert({**current, **changes}, Settings, strict=False)
-    except msgspec.ValidationError as error:
-        name = str(error).rpartition("$.")[2].rstrip("`")
-        cause = f"{name} must be {_ALLOWED[name]}" if name in _ALLOWED else error
-        raise InputError(f"This setting can't be used: {cause}.") from None
+    fields = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+    checked = {}
+    for name, value in changes.items():
+        try:
+            checked[name] = msgspec.convert(value, fields[name], strict=False)
+        except msgspec.ValidationError:
+            allowed = _in_words(msgspec.inspect.type_info(fields[name]))
+            raise InputError(f"This setting can't be used: {name} must be {allowed}.") from None
+    settings = msgspec.structs.replace(get(sql, community).settings, **checked)
     sql.execute(
         "UPDATE communities SET settings = ? WHERE id = ?",
         [msgspec.json.encode(settings).decode(), community],
@@ -128,6 +121,20 @@ def ever_made(sql: Connection) -> bool:
 def generation(sql: Connection) -> int:
     """A number that changes with any key, setting or live version."""
     return int(sql.execute("SELECT number FROM generation").fetchone()[0])
+
+
+def _in_words(kind: msgspec.inspect.Type) -> str:
+    """The values that a setting of this type takes."""
+    match kind:
+        case msgspec.inspect.UnionType():
+            return _in_words(kind.types[0])
+        case msgspec.inspect.LiteralType():
+            return " or ".join(map(str, kind.values))
+        case msgspec.inspect.IntType():
+            return f"a whole number from {kind.ge:,} to {kind.le:,}"
+        case msgspec.inspect.FloatType():
+            return f"a number from {kind.ge} to {kind.le}"
+    return "true or false"
 
 
 def _names(sql: Connection) -> str:

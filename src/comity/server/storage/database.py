@@ -126,6 +126,7 @@ class Database:
             uri=True,
         )
         sql.row_factory = sqlite3.Row
+        sql.create_function("casefold", 1, str.casefold, deterministic=True)  # Beyond ASCII too.
         sql.executescript(
             """PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
             PRAGMA wal_autocheckpoint = 4000"""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sqlite3 import Connection, Row
 from typing import Any, Literal
 
-from comity.server.errors import NotFoundError
+from comity.server.errors import DeletedCommunityError, NotFoundError
 from comity.server.storage.queue import COLUMNS, Reason, text_digest
 
 Outcome = Literal["approved", "rejected"]
@@ -56,16 +56,29 @@ def find_or_add(
     elif id and not found["id"]:
         sql.execute("UPDATE comments SET id = ? WHERE number = ?", [id, found["number"]])
     if found is None:
-        raise NotFoundError("This community has been deleted.")
+        raise DeletedCommunityError
     return found
 
 
+def current_with_id(sql: Connection, community: int, id: str) -> int:
+    """The comment that one of the site's ids names now, which is never a text since edited."""
+    (number,) = sql.execute(
+        """SELECT max(number) FROM comments INDEXED BY comments_by_id
+        WHERE community = ? AND id = ? AND id != '' AND NOT edited""",
+        [community, id],
+    ).fetchone()
+    if number is None:
+        raise NotFoundError(
+            "No stored comment has this id, or it has been edited since. Send its text as well."
+        )
+    return int(number)
+
+
 def numbers_with_id(sql: Connection, community: int, id: str) -> list[int]:
-    """The comments with one of the site's ids, the latest edit last."""
     rows = sql.execute(
         "SELECT number FROM comments WHERE community = ? AND id = ? AND id != ''", [community, id]
     )
-    return sorted(row[0] for row in rows)
+    return [row[0] for row in rows]
 
 
 def numbers_with_text(sql: Connection, community: int, text: str) -> list[int]:
@@ -108,17 +121,21 @@ def advance(sql: Connection, community: int) -> int:
         [time.time(), community],
     ).fetchone()
     if row is None:
-        raise NotFoundError("This community has been deleted.")
+        raise DeletedCommunityError
     return int(row[0])
 
 
 def changes(sql: Connection, community: int, after: int, ids: list[str], limit: int) -> list[Row]:
-    """The latest change to each comment that has an id, in order, from a cursor on."""
+    """The latest change to each comment that has an id, in order, from a cursor on.
+
+    An approval of a text since edited is left out, as the site would publish the edit on it.
+    """
     index = "comments_by_id" if ids else "decisions"
     chosen = f"AND id IN ({', '.join('?' * len(ids))})" if ids else ""
     return sql.execute(
         f"""SELECT {COLUMNS} FROM comments INDEXED BY {index} WHERE community = ? AND sequence > ?
-        AND id != '' {chosen} ORDER BY sequence LIMIT ?""",
+        AND id != '' {chosen} AND NOT (edited AND decision IS 'approved')
+        ORDER BY sequence LIMIT ?""",
         [community, after, *ids, limit],
     ).fetchall()
 
@@ -129,7 +146,7 @@ def newest(
     return sql.execute(
         f"""SELECT {COLUMNS} FROM comments WHERE community = ?1 AND sequence IS NOT NULL
         AND decision IS NOT NULL AND teach >= ?2
-        AND (?3 = '' OR id = ?3 OR instr(lower(text), lower(?3)))
+        AND (?3 = '' OR id = ?3 OR instr(casefold(text), casefold(?3)))
         ORDER BY sequence DESC LIMIT ?4""",
         [community, teaching, search, limit],
     ).fetchall()

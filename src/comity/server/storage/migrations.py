@@ -126,4 +126,9 @@ CREATE TRIGGER community_changed AFTER UPDATE OF settings, live_version ON commu
 BEGIN UPDATE generation SET number = number + 1; END;
 """
 
-MIGRATIONS = [_FIRST]
+_EDITS = """
+-- Whether the site has since scored another text under this id, stored or not.
+ALTER TABLE comments ADD COLUMN edited INTEGER NOT NULL DEFAULT 0;
+"""
+
+MIGRATIONS = [_FIRST, _EDITS]

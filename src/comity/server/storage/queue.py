@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Iterable
 from sqlite3 import Connection, Row
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from comity.scoring.verdicts import Verdict
 from comity.server.storage.communities import Community
 
 Reason = Literal["flagged", "doubtful", "unsupported"]
-REASONS: tuple[Reason, ...] = ("flagged", "doubtful", "unsupported")
+REASONS: tuple[Reason, ...] = get_args(Reason)
 DOUBTFUL_SHARE = 0.5  # of the threshold
 COLUMNS = """number, id, text, received_at, score, reason, decision, teach, decided_by, decided_at,
     source, sequence"""
@@ -21,7 +21,7 @@ class Arrival(NamedTuple):
     at: float
     score: float | None
     reason: Reason | None  # None is not queued.
-    replaces: bool = False  # Whether to drop queued comments with this id and another text.
+    replaces: bool = False  # Whether other texts with this id are now out of date.
 
 
 def reason_to_queue(verdict: Verdict, threshold: float) -> Reason | None:
@@ -46,6 +46,12 @@ def add(sql: Connection, community: Community, arrivals: Iterable[Arrival]) -> N
                 """DELETE FROM comments WHERE community = ? AND id = ? AND id != ''
                 AND digest != ? AND decision IS NULL AND taught_sequence IS NULL""",
                 values[:3],
+            )
+            sql.execute(
+                """UPDATE comments SET edited = digest != ?3
+                WHERE community = ?1 AND id = ?2 AND id != '' AND received_at < ?4
+                AND edited != (digest != ?3)""",
+                values[:4],
             )
         if reason:
             sql.execute(

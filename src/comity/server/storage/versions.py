@@ -49,6 +49,10 @@ def built_in(threshold: float | None = None) -> Model:
     return _loaded() if threshold is None else _loaded().with_threshold(threshold)
 
 
+def in_words(number: int) -> str:
+    return f"version {number}" if number else "the built-in model"
+
+
 def every(sql: Connection, community: int) -> list[Version]:
     rows = sql.execute(
         """SELECT number, created_at, tainted, decisions, agreement, built_in_agreement
