@@ -94,6 +94,29 @@ def test_an_export_comes_back_whole(server, comity_command, tmp_path, ending):
     assert "unchanged 3" in comity_command("community", "import", ours.name, file, *data)[1]
 
 
+def test_a_label_corrected_in_an_export_is_imported(site):
+    site.decide("thanks", "rejected")
+    corrected = site.page.get("/review/export").text.replace("thanks,1,", "thanks,0,")
+    assert site.page.post("/review/import?name=a.csv", content=corrected).json()["recorded"] == 1
+    assert [row["decision"] for row in site.decided()] == ["approved"]
+
+
+def test_naming_the_abusive_label_leaves_an_exports_spam_rejected(server):
+    ours, theirs = server.site(), server.site()
+    ours.decide("you fool", "rejected")
+    ours.decide("cheap watches", "rejected", teach=False)
+    exported = ours.page.get("/review/export").content
+    theirs.page.post("/review/import?name=a.csv&positive=1", content=exported).raise_for_status()
+    assert theirs.status()["decisions"] == {"approved": 0, "rejected": 1, "untaught": 1}
+    assert {row["decision"] for row in theirs.decided()} == {"rejected"}
+
+
+@pytest.mark.parametrize("search", ["écoute", "ÉCOUTE", "дурак", "STRASSE"])
+def test_searching_decisions_ignores_case_in_any_alphabet(site, search):
+    site.upload([("Écoute, ДУРАК, Straße", True), ("thanks", False)])
+    assert len(site.page.get("/review/decisions", params={"search": search}).json()) == 1
+
+
 def test_a_bad_row_imports_nothing(site):
     answer = site.page.post("/review/import?name=a.csv", content="text;label\nhi;0\nbye;maybe\n")
     assert "a.csv, row 3" in answer.json()["error"]["message"]
@@ -144,7 +167,14 @@ def test_an_export_replaces_only_an_earlier_one(run, tmp_path, ending):
     assert "so it is kept" in run("community", "export", "a", theirs, fails=True)
 
 
-def test_a_setting_out_of_range_is_explained(run):
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--threshold=80", "threshold must be a number from 0.01 to 0.99"),
+        ("--queue-days=0", "queue_days must be a whole number from 1 to 3,650"),
+        ("--unsupported=drop", "unsupported must be hold or refuse"),
+    ],
+)
+def test_a_setting_out_of_range_is_explained(run, option, message):
     run("community", "add", "a")
-    error = run("community", "set", "a", "--threshold", "80", fails=True)
-    assert "threshold must be a number from 0.01 to 0.99" in error
+    assert message in run("community", "set", "a", option, fails=True)

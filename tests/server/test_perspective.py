@@ -194,6 +194,12 @@ def test_what_a_suggestion_decides(site, scores, decision):
     assert [row["decision"] for row in site.decided()] == decision
 
 
+def test_harmless_spans_that_cover_a_comment_approve_it_in_any_order(site):
+    spans = [{"begin": b, "end": e, "score": {"value": 0}} for b, e in [(5, len(KIND)), (0, 5)]]
+    site.post(SUGGEST, comment={"text": KIND}, attributeScores={"TOXICITY": {"spanScores": spans}})
+    assert [row["decision"] for row in site.decided()] == ["approved"]
+
+
 def test_a_token_used_for_every_comment_overwrites_no_decision(site):
     for text in (RUDE, KIND):
         site.post(SUGGEST, **suggestion(text, {"TOXICITY": 1}, clientToken="my-app"))

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
@@ -20,6 +21,7 @@ from comity.server.storage.decisions import Decision
 
 _COLUMNS = ("id", "text", "label", "decision", "decided_by", "decided_at", "source")
 _ROWS_PER_WRITE = 1000  # Other decisions get their turn between transactions.
+_TIME_STEP_S = 0.001  # An export rounds times down, and that must not make a row seem older.
 _ESCAPED_FORMULA = re.compile(r"\A'(?=\s*(=|[-+@].*?(\w\(|\|.*!)))", re.DOTALL)
 
 
@@ -89,7 +91,7 @@ def _record(database: Database, community: int, entries: list[_Entry]) -> int:
         for text, id, decision in entries:
             row = decisions.find_or_add(sql, community, text, id)
             same = (row["decision"], row["teach"]) == (decision.outcome, decision.teach)
-            if not same and (row["decided_at"] or 0) <= decision.at:
+            if not same and (row["decided_at"] or 0) < decision.at + _TIME_STEP_S:
                 decisions.record(sql, community, row["number"], decision)
                 recorded += 1
     return recorded
@@ -125,13 +127,24 @@ def _read(
     usable = [(n, c) for n, c in found if c["text"].strip() and (c["label"] or c.get("decision"))]
     if not usable:
         raise source.error("it has no labelled comments.")
-    values = [cell["label"] or cell["decision"] for _, cell in usable]
-    check_heading(source, table.columns[wanted["label"]], values, positive)
-    labels = parse_labels(
-        values, positive=positive, where=lambda index: f"{source}, row {usable[index][0]}"
-    )
-    entries = [_entry(source, *pair, label, by) for pair, label in zip(usable, labels, strict=True)]
+    check_heading(source, table.columns[wanted["label"]], [c["label"] for _, c in usable], positive)
+    # `positive` names labels. An export's rows that don't teach have only a decision.
+    labelled = _parsed(source, [(n, c["label"]) for n, c in usable if c["label"]], positive)
+    untaught = _parsed(source, [(n, c["decision"]) for n, c in usable if not c["label"]], None)
+    entries = [
+        _entry(source, n, c, next(labelled if c["label"] else untaught), by) for n, c in usable
+    ]
     return entries, len(found) - len(usable)
+
+
+def _parsed(
+    source: Source, cells: list[tuple[int, str]], positive: list[str] | None
+) -> Iterator[int]:
+    """1 or 0 for each pair of a row's number and its label."""
+    values = [label for _, label in cells]
+    return iter(
+        parse_labels(values, positive=positive, where=lambda at: f"{source}, row {cells[at][0]}")
+    )
 
 
 def _entry(source: Source, row: int, cells: dict[str, str], rejected: int, by: str) -> _Entry:

@@ -57,15 +57,18 @@ def _value(attribute: str, given: Fields, text: str) -> float | None:
     ]
     if summary is None and not spans:
         raise InputError(f"Attribute {attribute} needs a summary_score or span_scores.")
-    length, covered, highest = scores.utf16_length(text), 0.0, 0.0
+    length, stretches, highest = scores.utf16_length(text), [], 0.0
     for span in spans:
         begin, end = fields.number(span, "begin"), fields.number(span, "end")
         if begin is None or end is None or not 0 <= begin < end <= length:
             raise InputError(f"Each span of {attribute} needs a begin and end within the comment.")
         highest = max(highest, _probability(fields.field(span, "score", dict), attribute))
-        covered = max(covered, end) if begin <= covered else covered
+        stretches.append((begin, end))
     if summary is not None:
         return _probability(summary, attribute)
+    covered = 0.0
+    for begin, end in sorted(stretches):
+        covered = max(covered, end) if begin <= covered else covered
     return highest if highest >= 0.5 or covered == length else None
 
 
