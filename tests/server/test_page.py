@@ -3,6 +3,7 @@
 import shutil
 from contextlib import closing
 
+import openpyxl
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
@@ -158,6 +159,7 @@ def test_the_chart_shows_versions_and_one_can_be_rolled_back(tab, site, house_ru
     expect(tab.locator("#chart .own circle")).to_have_count(1)
     tab.get_by_role("button", name="Roll back: Built-in").click()
     expect(tab.get_by_role("row", name="Built-in")).to_contain_text("live")
+    expect(tab.locator("#learning-note")).to_have_text("The built-in model was made live by hand.")
     assert site.score(KIND)["model_version"] == 0
 
 
@@ -178,6 +180,33 @@ def test_importing_reversing_and_exporting(tab, site, tmp_path):
     with tab.expect_download() as download:
         tab.get_by_role("button", name="Download CSV").click()
     assert f"{RUDE},0,approved,{site.name}" in download.value.path().read_text()
+
+
+def test_import_errors_name_the_forms_fields_and_those_mend_them(tab, site, tmp_path):
+    def upload(file, message):
+        tab.locator("[type=file]").set_input_files(tmp_path / file)
+        tab.get_by_role("button", name="Import", exact=True).click()
+        expect(result).to_contain_text(message)
+        expect(result).to_be_in_viewport()
+        expect(result).not_to_contain_text("--")
+
+    book, result = openpyxl.Workbook(), tab.locator("#import-result")
+    for sheet, text in (book.active, KIND), (book.create_sheet("June"), RUDE):
+        sheet.append(["text", "label"])
+        sheet.append([text, "nasty"])
+    book.save(tmp_path / "two.xlsx")
+    (tmp_path / "lines.csv").write_text("hello there\nbye now\n")
+    (tmp_path / "greek.csv").write_text("text,label\nγεια σου,0\nβλάκα,1\n", "cp737")
+    sign_in(tab, site, "settings")
+    upload("lines.csv", "the “Text column” field")
+    upload("two.xlsx", "the “Sheet” field")
+    tab.get_by_label("Sheet").fill("June")
+    upload("two.xlsx", "the “Positive labels” field")
+    tab.get_by_label("Positive labels").fill("nasty")
+    upload("two.xlsx", "Recorded 1")
+    tab.get_by_label("Encoding").fill("cp737")
+    upload("greek.csv", "Recorded 2")
+    assert [row["text"] for row in site.decided()] == ["βλάκα", "γεια σου", RUDE]
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (340, "dark")])

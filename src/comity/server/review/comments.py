@@ -90,13 +90,17 @@ async def upload(
     text_column: str | None = None,
     label_column: str | None = None,
     positive: Annotated[list[str] | None, Query()] = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Response:
     body = await read_body(request.scope, request.receive, limits.BULK_BODY_BYTES)
+    unpacked = limits.IMPORT_UNPACKED_BYTES
+    source = Source(io.BytesIO(body), name, encoding=encoding, sheet=sheet, max_bytes=unpacked)
     imported = await run_in_threadpool(
         transfer.import_decisions,
         worker.database,
         moderator.community,
-        Source(io.BytesIO(body), name, max_bytes=limits.IMPORT_UNPACKED_BYTES),
+        source,
         by=moderator.name,
         text_column=text_column,
         label_column=label_column,

@@ -9,9 +9,11 @@ import * as threshold from "./threshold.js";
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 let shown = null;
+let learns = true;
 
-export function open() {
+export function open({ settings }) {
   shown = null;
+  learns = settings.learning;
   return poll();
 }
 
@@ -24,7 +26,8 @@ export async function poll() {
 }
 
 function draw({ versions, model_version: live, learning, note }) {
-  const idle = note ?? "The built-in model is live. Learning starts after 20 decisions.";
+  const next = learns ? "Learning starts after 20 decisions." : "Learning is turned off in Settings.";
+  const idle = note ?? `The built-in model is live. ${next}`;
   $("#learning-note").textContent = learning ? "Learning from your decisions…" : idle;
   $("#quality").hidden = !versions.length;
   if (versions.length) $("#chart").replaceChildren(qualityChart(versions, live, $("#chart").clientWidth));
