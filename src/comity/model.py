@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,14 +15,15 @@ from comity.scoring.head import LinearHead
 from comity.scoring.language import ENGLISH
 from comity.scoring.network import Network
 from comity.scoring.scorer import Scorer
-from comity.scoring.verdicts import Scale, Verdict, Verdicts
+from comity.scoring.verdicts import Explanations, Scale, Verdict, Verdicts
 from comity.text import check_comments
+from comity.text.tokens import blocks
 
 if TYPE_CHECKING:
     from comity.adaptation.outcome import Outcome
 
 log = logging.getLogger(__name__)
-_BLOCK_CHARS = 2_000_000
+_BLOCK_CHARS = 4_000_000  # enough to fill the network's batches, and few enough to bound memory
 
 
 def load(folder: str | os.PathLike[str] | None = None) -> "Model":
@@ -76,7 +77,8 @@ class Model:
         """Score one comment of up to a million characters. All of it is read."""
         check_comments([text])
         rows, foreign = self._scorer.score([text])
-        return Verdict(text, rows[0].tolist(), foreign.get(0, ENGLISH), self._scale)
+        explanations = Explanations([text], self._scale)
+        return Verdict(text, rows[0].tolist(), foreign.get(0, ENGLISH), explanations)
 
     def score_many(self, texts: Iterable[str]) -> Verdicts:
         """Score any number of comments, on the calling thread. Each is scored as if alone."""
@@ -86,7 +88,7 @@ class Model:
         check_comments(texts)
         rows = np.empty((len(texts), 1 + len(self.attribute_names) + len(self.class_names)))
         languages = [ENGLISH] * len(texts)
-        for block in _blocks(texts):
+        for block in blocks(texts, _BLOCK_CHARS):
             rows[block], foreign = self._scorer.score(texts[block])
             for row, language in foreign.items():
                 languages[block.start + row] = language
@@ -169,13 +171,3 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model(network={self.network.hash[:12]}, threshold={self.threshold:.3g})"
-
-
-def _blocks(texts: list[str]) -> Iterator[slice]:
-    """Runs of comments that are large enough to be quick and small enough to bound memory."""
-    start = size = 0
-    for end, text in enumerate(texts, 1):
-        size += len(text) + 50
-        if size >= _BLOCK_CHARS or end == len(texts):
-            yield slice(start, end)
-            start, size = end, 0

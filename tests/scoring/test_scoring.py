@@ -54,7 +54,22 @@ def test_a_score_does_not_depend_on_its_batch(texts):
         alone = model.score(text)
         assert alone.score == pytest.approx(together.score, abs=1e-5)
         assert alone.attributes == pytest.approx(together.attributes, abs=1e-5)
+        assert alone.language == together.language
+        assert alone.to_dict()["spans"] == [
+            pytest.approx(span, abs=1e-5) for span in together.to_dict()["spans"]
+        ]
         assert alone.score is None or 0 <= alone.score <= 1
+
+
+def test_a_large_batch_gives_each_comment_its_own_verdict():
+    texts = [f"{PHRASES[n % 10]} {'so ' * (n % 37)}{n}zq{n}" for n in range(2500)]
+    verdicts = model.score_many(texts)
+    assert verdicts[::-7][3] == verdicts[-22] == [*verdicts][-22]
+    for text, together in zip(texts[::13], verdicts[::13], strict=True):
+        alone = model.score(text)
+        assert alone.score == pytest.approx(together.score, abs=1e-5)
+        assert alone.language == together.language
+        assert [(s.start, s.end) for s in alone.spans] == [(s.start, s.end) for s in together.spans]
 
 
 @quick

@@ -4,15 +4,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import comity
-from comity.text import GRAM_BUCKETS, hash_grams
+from comity.text import GRAM_BUCKETS, Tokenizer, hash_grams
+from comity.text.chunks import CHUNK
 from comity.text.normalise import normalise, origins
-from comity.text.tokenizer import _CHUNK
+from comity.text.tokenizer import _BULK_CHARS
 
 tokenizer = comity.load().network.tokenizer
 FRAGMENTS = [
     *"aiuot10@$#*!.'\"<>[]&;_-/İß😀你я",
     *[" ", " ", "  ", "\n", "\u200b", "\u0301", "\ud800", "\x00", "\u00a0", "\ufdfa"],
     *["idiot", "you", "<b>", '<a href="x y">', "&amp;", "&#105;", "&nbsp;", "http://", ".com"],
+    *[" a", " I", " b c", "You", "don't", "Mr", ",", "?", "\x1c", "\u3000", '[url="a\nb"]'],
+    *["responsibilities", "characteristics"],
 ]
 any_text = st.text(st.characters(codec=None)) | st.lists(st.sampled_from(FRAGMENTS)).map("".join)
 quick = settings(max_examples=400, derandomize=True, deadline=None)
@@ -90,8 +93,25 @@ def test_every_word_has_valid_offsets_in_order(text):
 @quick
 @given(any_text)
 def test_the_quick_split_reads_the_same_words_as_the_careful_one(text):
-    careful = [word for chunk in _CHUNK.findall(text) for word in tokenizer._read_chunk(chunk)]
+    careful = [word for chunk in CHUNK.findall(text) for word in tokenizer._read_chunk(chunk)]
     assert tokenizer.words(text) == careful
+
+
+@quick
+@given(
+    st.sampled_from([tokenizer, Tokenizer(["mr.", "mr", "a", "!", "?!", "you", "YOU", "", "é"])]),
+    st.lists(any_text, max_size=5),
+)
+def test_a_large_batch_has_the_words_of_its_comments(reader, texts):
+    tokens = reader.encode([*texts, " " * _BULK_CHARS])
+    found = [tokens.spell(ids) for ids in np.split(tokens.ids, tokens.bounds[1:-1])]
+    assert found == [*map(reader.words, texts), []]
+
+
+def test_every_known_word_is_read_the_same_in_a_large_batch():
+    texts = [f"{word} {word.upper()}? {word}s. {word[:-1]}" for word in tokenizer.vocabulary]
+    tokens = tokenizer.encode(texts)
+    assert tokens.spell(tokens.ids) == [word for text in texts for word in tokenizer.words(text)]
 
 
 @quick

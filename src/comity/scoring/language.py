@@ -3,14 +3,14 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from comity.scoring.folder import pack_arrays, unpack_arrays
 from comity.text import Tokens, WordTable, hash_grams
-from comity.text.tokens import Floats
+from comity.text.tokens import Floats, places_of
 
 ENGLISH, UNDETERMINED = "en", "und"
 _LEAST_EVIDENCE = 1.5  # below which no language is looked for
@@ -21,6 +21,8 @@ MOST_EVIDENCE = 4.0  # that one word can give; a word in another script gives al
 _NO_FIT_COST = 9.9
 _ENGLISH_STRETCH_EVIDENCE = -3.0
 _SAMPLE_WORDS = 200
+_SAMPLES_AT_ONCE = 128
+_LANGUAGE_BITS = 63
 
 
 class WordLists(NamedTuple):
@@ -33,17 +35,22 @@ class WordLists(NamedTuple):
     support: NDArray[np.uint8]  # what each of those words adds to the evidence for its language
     needed: Floats  # [languages]: the evidence and support that a comment needs to be in each
 
-    def support_of(self, words: Sequence[str]) -> NDArray[np.intp]:
-        """How much these words add to the evidence for each language."""
-        keys = np.array([word_key(word) for word in words], np.uint32)
-        asked = keys[:, None] + np.arange(len(self.needed), dtype=np.uint32)
-        places = self.keys[:-1].searchsorted(asked)
-        return (self.support[places] * (self.keys[places] == asked)).sum(axis=0, dtype=np.intp)
+    def support_of(self, samples: list[list[str]]) -> NDArray[np.number[Any]]:
+        """[samples, languages]: how much each sample's words add to the evidence for each."""
+        keys = np.array([word_key(word) for words in samples for word in words], np.uint32)
+        starts = self.keys.searchsorted(keys)
+        counts = self.keys.searchsorted(keys | _LANGUAGE_BITS, "right") - starts
+        places = places_of(starts, counts)
+        size = len(self.needed)
+        firsts = np.arange(0, len(samples) * size, size).repeat([*map(len, samples)])
+        cells = firsts.repeat(counts) + (self.keys.take(places) & _LANGUAGE_BITS)
+        sums = np.bincount(cells, self.support.take(places), minlength=len(samples) * size)
+        return sums.reshape(-1, size)
 
 
 def word_key(word: str) -> int:
     """A hash that leaves its last six bits for a language."""
-    return zlib.crc32(word.encode(errors="replace")) & ~63
+    return zlib.crc32(word.encode(errors="replace")) & ~_LANGUAGE_BITS
 
 
 @dataclass(frozen=True)
@@ -92,16 +99,21 @@ class LanguageGuide:
     def foreign(self, tokens: Tokens) -> dict[int, str]:
         """The rows of the comments that are not in English, each with its language's code."""
         evidence = self.word_evidence(tokens)
-        found = {}
+        rows, samples, totals = [], [], []
         for row in (tokens.sums(evidence) > _LEAST_EVIDENCE).nonzero()[0].tolist():
             own = slice(tokens.bounds[row], tokens.bounds[row + 1])
             # Each word counts once, so that spamming one odd word makes no language.
             distinct = dict(zip(tokens.spell(tokens.ids[own]), evidence[own].tolist(), strict=True))
-            words = [word for word in distinct if word[0].isalpha()]
-            other_script = len(set("".join(words))) > 1 and min(words) >= "\u0370"
-            total = np.inf if other_script else sum(distinct.values())
-            if words and (language := self._language(words[:_SAMPLE_WORDS], total)) != ENGLISH:
-                found[row] = language
+            if words := [word for word in distinct if word[0].isalpha()]:
+                other_script = min(words) >= "\u0370" and len(set("".join(words))) > 1
+                rows.append(row)
+                samples.append(words[:_SAMPLE_WORDS])
+                totals.append(np.inf if other_script else sum(distinct.values()))
+        found = {}
+        for first in range(0, len(rows), _SAMPLES_AT_ONCE):
+            own = slice(first, first + _SAMPLES_AT_ONCE)
+            for at, language in self._languages(samples[own], totals[own]).items():
+                found[rows[first + at]] = language
         return found
 
     def english_stretches(self, tokens: Tokens) -> tuple[list[int], Tokens]:
@@ -116,17 +128,27 @@ class LanguageGuide:
         rows = np.searchsorted(tokens.bounds, bounds[english], side="right") - 1
         return rows.tolist(), runs.take(english)
 
-    def _language(self, words: list[str], evidence: float) -> str:
-        """The language of distinct words that give this much evidence of not being English."""
-        support = self.lists.support_of(words)
-        enough = evidence + support > self.lists.needed
-        if evidence <= _POOR_FIT_EVIDENCE and not enough.any():
-            return ENGLISH
-        buckets = hash_grams(words).buckets % len(self.gram_costs)
-        costs = self.gram_costs.take(buckets, axis=0).sum(axis=0) / 8
-        best = (costs - 2 * support - 8 * enough * (support > 0)).argmin()
-        language, cost = self.codes[best], costs[best] / len(buckets)
-        listed = support[best] > _POOR_FIT_SUPPORT
-        if evidence <= _POOR_FIT_EVIDENCE:
-            return language if enough[best] and (listed or cost < _POOR_FIT_COST) else ENGLISH
-        return language if language != ENGLISH and (listed or cost < _NO_FIT_COST) else UNDETERMINED
+    def _languages(self, samples: list[list[str]], totals: list[float]) -> dict[int, str]:
+        """The samples of distinct words that are foreign, given the evidence of each for that."""
+        evidence = np.array(totals)
+        support = self.lists.support_of(samples)
+        enough = evidence[:, None] + support > self.lists.needed
+        doubtful = ((evidence > _POOR_FIT_EVIDENCE) | enough.any(axis=1)).nonzero()[0].tolist()
+        if not doubtful:
+            return {}
+        buckets = hash_grams([word for at in doubtful for word in samples[at]]).buckets
+        gram_costs = self.gram_costs.take(buckets % len(self.gram_costs), axis=0)
+        bonus = 2 * support + 8 * enough * (support > 0)
+        found, end = {}, 0
+        for at in doubtful:
+            start, end = end, end + 2 * sum(map(len, samples[at]))
+            costs = gram_costs[start:end].sum(axis=0, dtype=np.uint32) / 8
+            best = (costs - bonus[at]).argmin()
+            language, cost = self.codes[best], costs[best] / (end - start)
+            listed = support[at, best] > _POOR_FIT_SUPPORT
+            if totals[at] > _POOR_FIT_EVIDENCE:
+                fits = language != ENGLISH and (listed or cost < _NO_FIT_COST)
+                found[at] = language if fits else UNDETERMINED
+            elif language != ENGLISH and enough[at, best] and (listed or cost < _POOR_FIT_COST):
+                found[at] = language
+        return found

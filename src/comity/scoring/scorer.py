@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from comity.scoring.language import ENGLISH
 from comity.scoring.network import Network, Readings
-from comity.scoring.spans import Span, choose_spans
+from comity.scoring.spans import Spans, choose_spans
 from comity.text import Tokens
 from comity.text.tokens import Floats
 
@@ -52,14 +52,14 @@ class Scorer:
                 self._score_english_within(tokens.take(np.array(unread)), unread, rows)
         return rows, foreign
 
-    def explain(self, text: str) -> tuple[Span, ...]:
+    def explain(self, texts: Sequence[str]) -> list[Spans]:
         tokenizer = self.network.tokenizer
-        tokens = tokenizer.encode([text])
+        tokens = tokenizer.encode(texts)
         logits = self.network.word_logits(tokens)
         if self.head is not None:
             logits += self.head.word_shifts(tokens)[:, None]
         abuse, offence = sigmoid(logits).astype(np.float32).T
-        return choose_spans(text, tokenizer, abuse, offence)
+        return choose_spans(texts, tokenizer, tokens, abuse, offence)
 
     def _probabilities(self, tokens: Tokens) -> Probabilities:
         readings = self.network.read(tokens, features=self.head is not None)

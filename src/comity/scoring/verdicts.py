@@ -3,12 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from comity.scoring.spans import Span
+from comity.scoring.spans import Spans
+from comity.text.tokens import blocks
+
+_EXPLAINED_CHARS = 300_000  # enough to fill the network's batches, in a few hundredths of a second
 
 
 @dataclass(frozen=True)
@@ -18,20 +22,41 @@ class Scale:
     threshold: float
     attribute_names: tuple[str, ...]
     class_names: tuple[str, ...]
-    explain: Callable[[str], tuple[Span, ...]]
+    explain: Callable[[Sequence[str]], list[Spans]]
+
+    @property
+    def doubt(self) -> float:
+        """The lowest score that has spans."""
+        return self.threshold / 2
+
+
+class Explanations:
+    """The spans of some comments, found together when the first of them is asked for."""
+
+    def __init__(self, texts: Sequence[str], scale: Scale) -> None:
+        self._texts = texts
+        self._found: dict[str, Spans] = {}
+        self.scale = scale
+
+    def of(self, text: str) -> Spans:
+        if not self._found:
+            self._found = dict(zip(self._texts, self.scale.explain(self._texts), strict=True))
+        return self._found[text]
 
 
 class Verdict:
     """A model's answer for one comment. Read-only."""
 
-    __slots__ = ("_language", "_row", "_scale", "_spans", "_text")
+    __slots__ = ("_explanations", "_language", "_row", "_scale", "_text")
 
-    def __init__(self, text: str, row: list[float], language: str, scale: Scale) -> None:
+    def __init__(
+        self, text: str, row: list[float], language: str, explanations: Explanations
+    ) -> None:
         self._text = text
         self._row = row
         self._language = language
-        self._scale = scale
-        self._spans: tuple[Span, ...] | None = None
+        self._explanations = explanations
+        self._scale = explanations.scale
 
     @property
     def score(self) -> float | None:
@@ -64,12 +89,9 @@ class Verdict:
         return _named(self._scale.class_names, self._row[1 + len(self._scale.attribute_names) :])
 
     @property
-    def spans(self) -> tuple[Span, ...]:
+    def spans(self) -> Spans:
         """The offending stretches, found when first read. None below half the threshold."""
-        if self._spans is None:
-            doubtful = self._row[0] >= self._scale.threshold / 2
-            self._spans = self._scale.explain(self._text) if doubtful else ()
-        return self._spans
+        return self._explanations.of(self._text) if self._row[0] >= self._scale.doubt else ()
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON can hold it."""
@@ -94,13 +116,19 @@ class Verdicts(Sequence[Verdict]):
     """Verdicts in the order of their comments, also readable as NumPy columns."""
 
     def __init__(
-        self, texts: Sequence[str], rows: NDArray[np.float64], languages: list[str], scale: Scale
+        self,
+        texts: Sequence[str],
+        rows: NDArray[np.float64],
+        languages: list[str],
+        scale: Scale,
+        explanations: list[Explanations] | None = None,
     ) -> None:
         rows.flags.writeable = False
         self._texts = texts
         self._rows = rows
         self._languages = languages
         self._scale = scale
+        self._explanations = explanations or _in_groups(texts, rows[:, 0] >= scale.doubt, scale)
 
     @property
     def scores(self) -> NDArray[np.float64]:
@@ -138,15 +166,28 @@ class Verdicts(Sequence[Verdict]):
     def __getitem__(self, at: slice) -> "Verdicts": ...
     def __getitem__(self, at: int | slice) -> "Verdict | Verdicts":
         if isinstance(at, slice):
-            return Verdicts(self._texts[at], self._rows[at], self._languages[at], self._scale)
-        return Verdict(self._texts[at], self._rows[at].tolist(), self._languages[at], self._scale)
+            parts = self._texts[at], self._rows[at], self._languages[at]
+            return Verdicts(*parts, self._scale, self._explanations[at])
+        row = self._rows[at].tolist()
+        return Verdict(self._texts[at], row, self._languages[at], self._explanations[at])
 
     def __iter__(self) -> Iterator[Verdict]:
-        for text, row, language in zip(self._texts, self._rows, self._languages, strict=True):
-            yield Verdict(text, row.tolist(), language, self._scale)
+        rows = map(np.ndarray.tolist, self._rows)
+        return map(Verdict, self._texts, rows, self._languages, self._explanations)
 
     def __repr__(self) -> str:
         return f"Verdicts({len(self)} comments, {self.flagged.sum()} flagged)"
+
+
+def _in_groups(
+    texts: Sequence[str], doubtful: NDArray[np.bool_], scale: Scale
+) -> list[Explanations]:
+    """For each comment, the explanations that it shares with its neighbours."""
+    shared = []
+    for block in blocks(texts, _EXPLAINED_CHARS):
+        own = [*compress(texts[block], doubtful[block].tolist())]
+        shared += [Explanations(own, scale)] * (block.stop - block.start)
+    return shared
 
 
 def _named(names: tuple[str, ...], values: list[float]) -> dict[str, float]:

@@ -24,7 +24,7 @@ _STANDS_FOR = dict(
 _LIKELIEST = str.maketrans({sign: letters[0] for sign, letters in _STANDS_FOR.items()})
 _SIGN = re.compile(f"([{re.escape(''.join(_STANDS_FOR))}])")
 _READABLE = re.compile(f"[a-z'{re.escape(''.join(_STANDS_FOR))}]{{1,30}}")
-_RUN = re.compile(r"(.)\1*")
+_RUN = re.compile(r"(.)\1+")
 _REPEAT = re.compile(r"([^\W\d])\1+")
 is_stretched = re.compile(r"([^\W\d])\1(?:\1|.{0,20}([^\W\d])\2)").search
 
@@ -38,9 +38,10 @@ def with_letters(spelling: str, ranks: Mapping[str, int]) -> str | None:
     """The known word that `spelling` writes with digits, symbols or look-alikes for letters."""
     if not _READABLE.fullmatch(spelling):
         return None
-    options = [_STANDS_FOR.get(piece) or (piece,) for piece in _SIGN.split(spelling)]
+    pieces = _SIGN.split(spelling)
+    options = map(_STANDS_FOR.get, pieces, zip(pieces, strict=True))
     readings = [*map("".join, islice(product(*options), 48))]
-    known = [reading for reading in readings if reading in ranks]
+    known = [*filter(ranks.__contains__, readings)]
     if not known:
         return unstretched(readings[0], ranks)
     # Where a masked spelling is itself known, it says more than a guess at the hidden letter.
@@ -53,15 +54,16 @@ def unstretched(spelling: str, ranks: Mapping[str, int]) -> str | None:
     """The known word that `spelling` stretches by repeating letters."""
     if not is_stretched(spelling):
         return None
-    parts = [run[0] for run in islice(_RUN.finditer(spelling), LONGEST_WORD + 1)]
-    if len(parts) > LONGEST_WORD:
+    pieces = _RUN.split(spelling)  # Every second piece is a letter that was repeated.
+    if len("".join(pieces)) > LONGEST_WORD:
         return None
-    repeats = [place for place, part in enumerate(parts) if len(part) > 1]
     costs = {}
     for count in range(3):
-        for doubled in combinations(repeats, count):
-            word = "".join(part[: 1 + (place in doubled)] for place, part in enumerate(parts))
-            if word in ranks:
+        for doubled in combinations(range(1, len(pieces), 2), count):
+            letters = pieces.copy()
+            for place in doubled:
+                letters[place] *= 2
+            if (word := "".join(letters)) in ranks:
                 costs[word] = word_cost(ranks[word]) - 4.5 * count  # "assss" is not "as".
     return min(costs, key=costs.__getitem__, default=None)
 

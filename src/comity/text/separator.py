@@ -35,9 +35,10 @@ class Separator:
 
         Ordinary English costs about 1.8 a letter. Letters that belong to no word stay together.
         """
-        if run in self._ranks:
+        ranks = self._ranks
+        if run in ranks:
             return [run]
-        short, lengths = self._index
+        short, lengths = self._short_words.get, self._lengths.get
         size = len(run)
         budget = cost_per_letter * size
         costs = [0.0] + [math.inf] * size
@@ -48,11 +49,15 @@ class Separator:
                 continue
             if spent + _UNKNOWN_LETTER_COST < costs[start + 1]:
                 costs[start + 1], starts[start + 1] = spent + _UNKNOWN_LETTER_COST, None
-            for length in lengths.get(run[start : start + _STEM], (1, 2, 3)):
+            stem = run[start : start + _STEM]
+            for length, cost in short(stem[:3]) or short(stem[:2]) or short(stem[0]) or ():
+                if spent + cost < costs[start + length]:
+                    costs[start + length], starts[start + length] = spent + cost, start
+            for length in lengths(stem, ()):
                 end = start + length
                 if end > size:
                     break
-                rank = (short if length < _STEM else self._ranks).get(run[start:end])
+                rank = ranks.get(run[start:end])
                 if rank is not None and (total := spent + word_cost(rank)) < costs[end]:
                     costs[end], starts[end] = total, start
         if costs[size] > budget:
@@ -69,13 +74,24 @@ class Separator:
         return words[::-1]
 
     @cached_property
-    def _index(self) -> tuple[dict[str, int], dict[str, tuple[int, ...]]]:
-        """The likely short words, and for each first four letters the lengths worth trying."""
-        short: dict[str, int] = {}
-        lengths: dict[str, set[int]] = {}
-        for word, rank in islice(self._ranks.items(), _RANK_LIMIT):
-            if _STEM <= len(word) <= LONGEST_WORD:
-                lengths.setdefault(word[:_STEM], set()).add(len(word))
-            elif len(word) < _STEM and self.is_likely_word(word):
-                short[word] = rank
-        return short, {stem: (1, 2, 3, *sorted(found)) for stem, found in lengths.items()}
+    def _short_words(self) -> dict[str, list[tuple[int, float]]]:
+        """For each likely short word, the length and cost of those that it begins with."""
+        commonest = islice(self._ranks.items(), max(_RANK_LIMIT_BY_LENGTH.values()))
+        costs = {w: word_cost(r) for w, r in commonest if len(w) < _STEM and self.is_likely_word(w)}
+        return {
+            word: [
+                (end, costs[word[:end]]) for end in (1, 2, 3)[: len(word)] if word[:end] in costs
+            ]
+            for word in costs
+        }
+
+    @cached_property
+    def _lengths(self) -> dict[str, tuple[int, ...]]:
+        """For each stem, the lengths of the words that begin with it, shortest first."""
+        lengths: dict[str, tuple[int, ...]] = {}
+        for word in sorted(islice(self._ranks, _RANK_LIMIT), key=len):
+            if _STEM <= (length := len(word)) <= LONGEST_WORD:
+                found = lengths.get(stem := word[:_STEM], ())
+                if length not in found:
+                    lengths[stem] = (*found, length)
+        return lengths

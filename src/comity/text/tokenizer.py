@@ -1,28 +1,24 @@
 """From comments to word numbers, and from words back to their place in the comment."""
 
-import re
 import struct
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate, count, groupby
 
 import numpy as np
 
 from comity.errors import InputError
-from comity.text.normalise import TAG, normalise, origins
+from comity.text.bulk import BulkReader
+from comity.text.chunks import CHUNK, chunks_of, is_spaced
+from comity.text.normalise import normalise, origins
 from comity.text.tokens import Indices, Tokens
 from comity.text.words import WordReader
 
 MAX_COMMENT_CHARS = 1_000_000
 
-# A chunk is what stands between spaces, unless those spaces lie in a tag or spell o u t a word.
-_SPACED = r"""["'(“*]?[\w@$](?: {1,4}[\w@$!*',.?](?= ))+ [\w@$](?:[^\w\s<\[][^\s<\[]*)?(?!\S)"""
-_CHUNK = re.compile(rf"{_SPACED}|(?:[^\s<\[]+|{TAG}|\S)+")
-_IS_SPACED = re.compile(_SPACED).fullmatch
-# Begins with a literal, which makes the search far quicker than one for the chunks themselves.
-_MAY_BE_SPACED = re.compile(r" \S [\w@$](?!\w)").search
-_STOPS = frozenset(".,!?")
 _pack = struct.Struct("i").pack
+_BULK_CHARS = 5_000  # With fewer, NumPy costs more than it saves.
 _MEMO_BYTES = 40_000_000  # by a rough count
 
 
@@ -56,17 +52,15 @@ class _Memo(dict[str, bytes]):
 
     def __missing__(self, chunk: str) -> bytes:
         ranks = self._ranks
-        # Most new chunks are a known word in capitals or before a full stop or the like.
-        plain = chunk.lower() if chunk.isascii() else ""
-        if plain.isalpha() and plain in ranks:
-            packed = _pack(ranks[plain])
-        elif plain[-1:] in _STOPS and plain[:-1].isalpha() and plain not in ranks:
-            packed = self[plain[:-1]] + self[plain[-1]]
-        else:
-            packed = b"".join([_pack(ranks.get(w) or self.number(w)) for w in self._read(chunk)])
+        packed = b"".join([_pack(ranks.get(w) or self.number(w)) for w in self._read(chunk)])
         self.size += 150 + 10 * len(chunk)
         self[chunk] = packed
         return packed
+
+    def read_all(self, chunks: list[str]) -> tuple[Indices, Indices]:
+        """The word numbers of these chunks, and how many each has."""
+        packed = [*map(self.__getitem__, chunks)]
+        return _unpack(packed), np.fromiter(map(len, packed), np.intp) >> 2
 
     def number(self, word: str) -> int:
         number = self._ranks.get(word)
@@ -92,22 +86,19 @@ class Tokenizer:
     def encode(self, texts: Sequence[str]) -> Tokens:
         """All the words of several comments, as numbers."""
         memo = self._memo
-        read, join = memo.__getitem__, b"".join
-        packed = [
-            join(map(read, _CHUNK.findall(text)))
-            if "<" in text or "[" in text or _MAY_BE_SPACED(text)
-            else join(map(read, text.split()))
-            for text in texts
-        ]
+        if sum(map(len, texts)) >= _BULK_CHARS:
+            ids, lengths = self._bulk.read(texts, memo.read_all)
+            return self._tokens(memo, ids, np.concatenate([[0], lengths.cumsum()]))
+        packed = [b"".join(map(memo.__getitem__, chunks_of(text))) for text in texts]
         bounds = [0, *accumulate([len(part) >> 2 for part in packed])]
-        return self._tokens(memo, np.frombuffer(join(packed), np.intc).astype(np.intp), bounds)
+        return self._tokens(memo, _unpack(packed), bounds)
 
     def number(self, words: Sequence[str], bounds: Sequence[int]) -> Tokens:
         """Tokens for words taken as they are. Comment `i` is `words[bounds[i]:bounds[i + 1]]`."""
         memo = self._memo
         return self._tokens(memo, np.fromiter(map(memo.number, words), np.intp), bounds)
 
-    def _tokens(self, memo: _Memo, ids: Indices, bounds: Sequence[int]) -> Tokens:
+    def _tokens(self, memo: _Memo, ids: Indices, bounds: Sequence[int] | Indices) -> Tokens:
         """Renumber the memo's new words from the vocabulary's end, in order of appearance."""
         if memo.size > _MEMO_BYTES:
             self.forget()
@@ -126,7 +117,7 @@ class Tokenizer:
     def offsets(self, text: str, only: Iterable[int] | None = None) -> list[tuple[int, int]]:
         """The start and end in `text` of each of `words(text)`, or `only` of some, in order."""
         memo = self._memo
-        chunks = list(_CHUNK.finditer(text))
+        chunks = list(CHUNK.finditer(text))
         firsts = [0, *accumulate([len(memo[chunk[0]]) >> 2 for chunk in chunks])]
         found = []
         places = range(firsts[-1]) if only is None else only
@@ -141,14 +132,22 @@ class Tokenizer:
         """Drop the memo of chunks, which holds fragments of the comments read so far."""
         self._memo = _Memo(self._read_chunk, self.ranks)
 
+    @cached_property
+    def _bulk(self) -> BulkReader:
+        return BulkReader(self.ranks)
+
     def _read_chunk(self, chunk: str) -> list[str]:
         text = normalise(chunk)
         if " " not in text:
             return self._reader.read(text)
-        if _IS_SPACED(chunk) and sum(map(str.isalpha, text)) > 1:
+        if is_spaced(chunk) and sum(map(str.isalpha, text)) > 1:
             runs = [run.replace(" ", "") for run in text.split("  ")]
             return [word for run in runs for word in self._reader.read_spaced(run)]
         return [word for part in text.split() for word in self._reader.read(part)]
+
+
+def _unpack(packed: list[bytes]) -> Indices:
+    return np.frombuffer(b"".join(packed), np.intc).astype(np.intp)
 
 
 def _locate(words: list[str], chunk: str) -> list[tuple[int, int]]:

@@ -1,6 +1,6 @@
 """Comments as word numbers, and tables that hold something for every possible word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from comity.text.grams import Grams, hash_grams
 
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float32]
+_WORDS_AT_ONCE = 256  # Their n-grams' rows take hundreds of bytes for each letter.
 
 
 @dataclass
@@ -47,12 +48,12 @@ class Tokens:
 
     def places(self, rows: Indices, *, max_words: int | Indices | None = None) -> Indices:
         """Where in `ids` the words of `take(rows, max_words=max_words)` stand."""
-        return _places(*self._extents(rows, max_words))
+        return places_of(*self._extents(rows, max_words))
 
     def stretches(self, starts: Indices, lengths: Indices) -> "Tokens":
         """Each stretch of `ids` as a comment of its own."""
         bounds = np.concatenate([[0], lengths.cumsum()])
-        return Tokens(self.ids[_places(starts, lengths)], bounds, self.vocabulary, self.new_words)
+        return Tokens(self.ids[places_of(starts, lengths)], bounds, self.vocabulary, self.new_words)
 
     def _extents(self, rows: Indices, max_words: int | Indices | None) -> tuple[Indices, Indices]:
         starts = self.bounds[rows]
@@ -91,11 +92,24 @@ class WordTable:
         return rows
 
 
+def blocks(texts: Sequence[str], chars: int) -> Iterator[slice]:
+    """Runs of comments with about so many characters, and some more for each comment."""
+    sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + 50
+    firsts = np.diff((sizes.cumsum() - sizes) // chars, prepend=-1).nonzero()[0].tolist()
+    return map(slice, firsts, [*firsts[1:], len(texts)])
+
+
 def mean_rows(table: Floats, grams: Grams) -> Floats:
     """For each word, the mean of its n-grams' rows in `table`."""
-    sums = np.add.reduceat(table.take(grams.buckets, axis=0), grams.starts)
+    sums = np.empty((len(grams.starts), *table.shape[1:]), np.float32)
+    for at in range(0, len(sums), _WORDS_AT_ONCE):
+        own = slice(at, at + _WORDS_AT_ONCE)
+        starts = grams.starts[own]
+        buckets = grams.buckets[starts[0] : starts[-1] + grams.counts[own][-1]]
+        np.add.reduceat(table.take(buckets, axis=0), starts - starts[0], out=sums[own])
     return np.divide(sums.T, grams.counts, dtype=np.float32).T
 
 
-def _places(starts: Indices, lengths: Indices) -> Indices:
+def places_of(starts: Indices, lengths: Indices) -> Indices:
+    """Every place in these stretches, in order."""
     return np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())

@@ -12,6 +12,7 @@ LINK, MENTION, NUMBER, CODE = "<link>", "<mention>", "<number>", "<code>"
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _VOWEL_SIGNS = "\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u102b-\u103e"
 _LETTER = f"(?:[^\\W_{_IDEOGRAPHS}]|[{_VOWEL_SIGNS}])"
+_LETTERS = f"(?:[a-z0-9]++|{_LETTER})++"  # The first choice is only there for speed.
 _LINK = re.compile(
     r"""((?:https?://|\bwww\.)[^\s"<>)\]]+|(?<![\w.@+-])[\w@+-]++(?:\.[\w@+-]++){0,8}?"""
     r"""\.(?:com|org|net|edu|gov|io|co\.uk|ly|gg|tv|info)\b(?:/[^\s"<>)\]]*)?)"""
@@ -21,9 +22,10 @@ _CLUSTER = re.compile(rf"((?:[!|+#€¡]?{_LETTER}|[@$])(?:.*(?:{_LETTER}|[@$*�
 # Of the other signs, these carry meaning: emoticons, sentence punctuation, emoji, ideographs.
 _SIGN = r"""[:;]-?[()]|\(\(\(|[.,!?"]|[^\x00-\u2025\u2027-\u206f]"""
 _SIGNS = re.compile(_SIGN)
-_PART = re.compile(rf"(?<!\w)@\w+|#?{_LETTER}+(?:['*]{{1,9}}{_LETTER}+)*\**|{_SIGN}")
-_PLAIN_WORD = re.compile(r"""[*('>]?("?)([a-z]+(?:'[a-z]{1,2})?)[)']?[:;]?([.,!?"]*)""")
-_ALPHANUMERIC = re.compile(rf"(?:{_LETTER}|[@$])+")
+_PART = re.compile(rf"(?<!\w)@\w+|#?{_LETTERS}(?:['*]{{1,9}}{_LETTERS})*\**|{_SIGN}")
+PLAIN_WORD = "[a-z]++(?:'[a-z]{1,2})?"
+_PLAIN_WORD = re.compile(rf"""[*('>]?("?)({PLAIN_WORD})[)']?[:;]?([.,!?"]*)""")
+_ALPHANUMERIC = re.compile(rf"(?:[a-z0-9@$]++|{_LETTER})++")
 _QUANTITY = re.compile(r"[$#+]?\d[\d.,:/-]*(?:[skmx$]|st|nd|rd|th|am|pm)?")
 _LETTERS_FOR_DIGITS = re.compile(r"(?=.*[g-z])[a-z013457]{1,14}")
 _NUMBERED_WORD = re.compile(r"[^\W\d]+\d{1,4}|\d{1,4}[^\W\d]+")
@@ -43,19 +45,17 @@ class WordReader:
         """The words of `chunk`, with disguises undone and a repeated sign counted once."""
         if chunk in self._ranks:
             return [chunk]
+        if chunk.isalpha() and chunk.isascii():
+            return self._word(chunk)
         if plain := _PLAIN_WORD.fullmatch(chunk):
             before, word, after = plain.groups()
             return [*before, *self._word(word), *dict.fromkeys(after)]
+        if "." not in chunk:
+            return self._stretch(chunk)
         words = []
-        for place, stretch in enumerate(_LINK.split(chunk) if "." in chunk else [chunk]):
-            if place % 2:
-                words.append(LINK)
-                continue
-            for inner, piece in enumerate(_CLUSTER.split(stretch)):
-                if inner % 2:
-                    words += self._cluster(piece)
-                elif piece:
-                    words += dict.fromkeys(_SIGNS.findall(piece))
+        for place, stretch in enumerate(_LINK.split(chunk)):
+            if stretch:
+                words += [LINK] if place % 2 else self._stretch(stretch)
         return words
 
     def read_spaced(self, letters: str) -> list[str]:
@@ -63,6 +63,16 @@ class WordReader:
         words = []
         for word in self.read(letters):
             words += self._separator.split(word) if word.isalpha() else [word]
+        return words
+
+    def _stretch(self, stretch: str) -> list[str]:
+        before, *rest = _CLUSTER.split(stretch, 1)
+        cluster, after = rest or ("", "")
+        words = self._cluster(cluster) if cluster else []
+        if before:
+            words[:0] = dict.fromkeys(_SIGNS.findall(before))
+        if after:
+            words += dict.fromkeys(_SIGNS.findall(after))
         return words
 
     def _cluster(self, cluster: str) -> list[str]:
