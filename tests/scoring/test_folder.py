@@ -40,7 +40,7 @@ def test_a_damaged_or_missing_file_is_named(folder, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format_version=2), "format 2.*Upgrade Comity"),
+        (lambda m: m.update(format_version=3), "format 3.*Upgrade Comity"),
         (lambda m: m.pop("format"), "doesn't describe a Comity model"),
         (lambda m: m.pop("files"), "damaged"),
         (lambda m: m["files"].pop("words.txt"), "damaged.*words.txt"),

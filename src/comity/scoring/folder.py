@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from comity.atomic import replacing
 from comity.errors import ModelFolderError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUILT_IN = Path(__file__).with_name("builtin")
 MANIFEST = "model.json"
 _FORMAT = "comity-model"
@@ -40,7 +40,8 @@ def read_folder(folder: Path) -> Contents:
             f"{FORMAT_VERSION}. Upgrade Comity."
         )
     settings, listed = manifest.get("settings"), manifest.get("files")
-    if version != FORMAT_VERSION or not isinstance(settings, dict) or not isinstance(listed, dict):
+    known = version in range(1, FORMAT_VERSION + 1)
+    if not known or not isinstance(settings, dict) or not isinstance(listed, dict):
         raise damaged(folder, f"{MANIFEST} lacks its version, settings or files")
     files = {}
     for name, checksum in listed.items():

@@ -1,4 +1,4 @@
-"""A trained network on ONNX Runtime, with its vocabulary and tables."""
+"""A trained network, with its vocabulary and tables."""
 
 import hashlib
 import json
@@ -8,17 +8,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from comity.scoring.folder import Contents, unpack_arrays
 from comity.scoring.language import LanguageGuide
+from comity.scoring.session import Session
 from comity.text import Tokenizer, Tokens, WordTable
 from comity.text.tokens import Floats, Indices
 
 ATTRIBUTES = ("severe_toxicity", "obscene", "threat", "insult", "identity_attack")
 GRAPH, WORDS, TABLES, LANGUAGES = "network.onnx", "words.txt", "tables.npz", "languages.npz"
-_BATCH_WORDS = 2048  # Keeps a batch's states in the processor's cache.
 _OVERLAP_WORDS = 48
 
 
@@ -61,13 +60,8 @@ class Network:
         )
         self.languages = LanguageGuide.unpack(contents.files[LANGUAGES])
         self._passage_words: int = contents.settings["passage_words"]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
-        self._session = onnxruntime.InferenceSession(
-            contents.files[GRAPH], options, providers=["CPUExecutionProvider"]
-        )
-        self.feature_count: int = self._session.get_outputs()[1].shape[1]
+        self._session = Session(contents.files[GRAPH], self._passage_words)
+        self.feature_count = self._session.feature_count
 
     def __reduce__(self) -> tuple[Any, ...]:
         settings = {"network": self.contents.settings, "network_hash": self.hash}
@@ -78,13 +72,12 @@ class Network:
         outputs = ["logits", "features"] if features else ["logits"]
         new_rows = self.vectors.new_rows(tokens)
         if self._is_one_passage(tokens):
-            found = self._run(outputs, tokens.ids[:, None], new_rows)
+            found = self._session.run_one(outputs, self.vectors.rows(tokens.ids, new_rows))
             return Readings(found[0], found[1] if features else _NO_FEATURES)
         owners, starts, lengths = self._passages(tokens)
         logits = np.full((len(owners), 1 + len(self.attribute_names)), -np.inf, np.float32)
         pooled = np.zeros((len(owners), self.feature_count * features), np.float32)
-        for rows, places in _batches(starts, lengths):
-            found = self._run(outputs, tokens.ids.take(places), new_rows)
+        for rows, _, found in self._run(outputs, tokens, new_rows, starts, lengths):
             for result, part in zip((logits, pooled), found, strict=False):
                 result[rows] = part
         if len(owners) > len(tokens):
@@ -94,21 +87,34 @@ class Network:
 
     def word_logits(self, tokens: Tokens) -> Floats:
         """For each word: the logit of abuse at that place, and the logit that the word offends."""
+        outputs = ["word_logits"]
         new_rows = self.vectors.new_rows(tokens)
         if self._is_one_passage(tokens):
-            return self._run(["word_logits"], tokens.ids[:, None], new_rows)[0][:, 0, [0, -1]]
+            (found,) = self._session.run_one(outputs, self.vectors.rows(tokens.ids, new_rows))
+            return found[:, 0, [0, -1]]
         result = np.full((len(tokens.ids), 2), -np.inf, np.float32)
-        for _, places in _batches(*self._passages(tokens)[1:]):
-            (found,) = self._run(["word_logits"], tokens.ids.take(places), new_rows)
+        for _, places, (found,) in self._run(
+            outputs, tokens, new_rows, *self._passages(tokens)[1:]
+        ):
             np.maximum.at(result, places, found[..., [0, -1]])
         return result
 
     def _is_one_passage(self, tokens: Tokens) -> bool:
         return len(tokens) == 1 and 0 < len(tokens.ids) <= self._passage_words
 
-    def _run(self, outputs: list[str], ids: Indices, new_rows: Floats) -> list[Floats]:
-        vectors = self.vectors.rows(ids, new_rows)  # [words, comments, width]
-        return self._session.run(outputs, {"vectors": vectors})
+    def _run(
+        self,
+        outputs: list[str],
+        tokens: Tokens,
+        new_rows: Floats,
+        starts: Indices,
+        lengths: Indices,
+    ) -> Iterator[tuple[Indices, Indices, list[Floats]]]:
+        """For each batch of passages: their rows, their places [words, passages], and `outputs`."""
+        for rows, steps in self._session.batches(lengths):
+            places = starts[rows] + steps
+            vectors = self.vectors.rows(tokens.ids.take(places), new_rows)
+            yield rows, places, self._session.run(outputs, vectors, steps)
 
     def _passages(self, tokens: Tokens) -> tuple[Indices, Indices, Indices]:
         """The comment, start and length of each passage. A long comment's passages overlap."""
@@ -139,17 +145,3 @@ def quantise(name: str, table: Floats) -> dict[str, NDArray[Any]]:
 
 def _dequantise(tables: Mapping[str, NDArray[Any]], name: str) -> Floats:
     return np.multiply(tables[name], tables[f"{name}_scales"], dtype=np.float32)
-
-
-def _batches(starts: Indices, lengths: Indices) -> Iterator[tuple[Indices, Indices]]:
-    """Passages of equal length, which need no padding: their rows, and places [words, passages]."""
-    order = lengths.argsort(kind="stable")
-    sizes, firsts = np.unique(lengths[order], return_index=True)
-    ends = [*firsts.tolist()[1:], len(order)]
-    for size, first, end in zip(sizes.tolist(), firsts.tolist(), ends, strict=False):
-        if size:
-            steps = np.arange(size)[:, None]
-            count = max(16, _BATCH_WORDS // size)
-            for at in range(first, end, count):
-                rows = order[at : min(end, at + count)]
-                yield rows, starts[rows] + steps

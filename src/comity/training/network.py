@@ -20,12 +20,11 @@ from torch import Tensor, nn
 from comity.text import GRAM_BUCKETS, Tokens, hash_grams
 
 OVERALL_SAY = 0.04  # how much the reading of the whole comment adds to the peak's logit
-# The more words there are, the likelier that one peaks by chance, so the sum falls by
-# CHANCE * log(1 + words / FEW_WORDS).
-CHANCE, FEW_WORDS = 0.08, 64.0
-# That sum decides the side of the threshold. The final logit is the whole reading, bent smoothly
-# onto that side so that its order is kept, and held between these multiples of the sum.
+# That sum, less `chance`, decides the side of the threshold. The final logit is the whole reading,
+# bent smoothly onto that side so that its order is kept, and held between these multiples of
+# the sum.
 WEAKEST, STRONGEST = 0.22, 40.0
+_CHANCE, _FEW_WORDS = 0.08, 64.0
 
 
 @dataclass(frozen=True)
@@ -118,8 +117,7 @@ class AbuseNetwork(nn.Module):
             peaks = states.peak(head(states.values))
             peak = (peaks - head.handicaps).amax(dim=1, keepdim=True)
             overall = head.overall(states.features())
-            chance = CHANCE * (states.present.sum(dim=0)[:, None] / FEW_WORDS).log1p()
-            side = peak + OVERALL_SAY * overall - chance
+            side = peak + OVERALL_SAY * overall - chance(states.present.sum(dim=0)[:, None])
             if self.training:  # The bounds would pass on little gradient, so the two take turns.
                 abuse = torch.where(torch.rand_like(side) < 0.5, side, overall)
             else:
@@ -168,6 +166,11 @@ class AbuseNetwork(nn.Module):
 
     def _tensor(self, indices: np.ndarray) -> Tensor:
         return torch.from_numpy(indices.astype(np.int64, copy=False)).to(self.head.weight.device)
+
+
+def chance(words: Tensor) -> Tensor:
+    """What a peak loses for the words around it: the more there are, the likelier a stray peak."""
+    return _CHANCE * (words / _FEW_WORDS).log1p()
 
 
 def _gather(rows: Tensor, places: Tensor) -> Tensor:
