@@ -38,14 +38,19 @@ def find_dialect(text: TextStream, column: str | None) -> Dialect:
     if hint := re.fullmatch(r'"?sep=([,;\t|])"?\s*', lines[0]):  # Excel's way to name it.
         separators, lines[0] = hint[1], " " * len(lines[0])
 
-    def fit(dialect: Dialect) -> tuple[bool, int, bool]:
-        named = any(names_column(name, column) for name in dialect.names)
-        # Where Excel separates by semicolons, a lone column's commas have no quotes around them.
-        lone = len(dialect.names) == 1 and dialect.separator in separators[:2]
-        rows = csv.reader(lines[dialect.header_row :], delimiter=dialect.separator)
-        return named, len(dialect.names), lone and not any(any(row[1:]) for row in rows)
+    def fit(dialect: Dialect) -> tuple[bool, int]:
+        return any(names_column(name, column) for name in dialect.names), len(dialect.names)
 
-    dialect = max((_with_separator(lines, s, column, text.encoding) for s in separators), key=fit)
+    def stays_whole(dialect: Dialect) -> bool:
+        rows = csv.reader(lines[dialect.header_row :], delimiter=dialect.separator)
+        return not any(any(row[1:]) for row in rows)
+
+    dialects = [_with_separator(lines, s, column, text.encoding) for s in separators]
+    dialect = max(dialects, key=fit)
+    if len(dialect.names) == 1:
+        # Where Excel separates by semicolons, a lone column's commas have no quotes around them.
+        equals = (other for other in dialects[:2] if fit(other) == fit(dialect))
+        dialect = next(filter(stays_whole, equals), dialect)
     if not any(dialect.names):
         raise text.source.error("it is empty.")
     if any(line.strip(f"{separators}\r\n ") for line in lines[: dialect.header_row - 1]):
