@@ -57,10 +57,14 @@ def line_chart(
     x = _Axis(_ticks(x_range or [a for points in drawn for a, _ in points]), _LEFT, _RIGHT)
     y = _Axis(_ticks(y_range or [b for points in drawn for _, b in points]), _BOTTOM, _TOP)
     marks = [_text(f"{tick:,.10g}", x(tick), _BOTTOM + 16) for tick in x.ticks]
-    legend = {}
+    legend: dict[str, dict[str, object]] = {}
     for number, (line, points) in enumerate(zip(lines, drawn, strict=True)):
         colour = _colour(number if line.colour is None else line.colour)
-        legend[line.name] = stroke = _stroke(colour, dashed=line.dashed)
+        stroke = _stroke(colour, dashed=line.dashed)
+        # A lone point's key is a dot: one dash of no length, with round ends.
+        dot = {"stroke_dasharray": "0 99", "stroke_dashoffset": 90, "stroke_linecap": "round"}
+        lone = len(points) == 1 and line.name not in legend
+        legend[line.name] = _stroke(colour, width=10) | dot if lone else stroke
         path = " ".join(f"{x(a)},{y(b)}" for a, b in points)
         marks.append(tag("polyline", points=path, fill="none", **stroke))
         if len(points) <= (1 if line.dashed else 40):

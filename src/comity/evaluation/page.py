@@ -20,9 +20,11 @@ h2 { margin-top: 2.5rem; border-bottom: 1px solid #d9dee6 }
 .table { max-width: 100%; overflow-x: auto }
 table { border-collapse: collapse; margin: .8rem 0; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #d9dee6; text-align: left }
-.number { text-align: right; white-space: nowrap }
+.number { text-align: right }
+td.number { white-space: nowrap }
 .row { display: flex; flex-wrap: wrap; gap: 1rem 2rem; align-items: flex-start }
 svg { max-width: 100%; height: auto; margin-top: .8rem }
+@media (max-width: 30rem) { table { font-size: 13px } th, td { padding: .25rem .35rem } }
 """
 
 
