@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -126,6 +127,14 @@ def test_threads_share_a_model(monkeypatch):
 def test_a_model_and_its_verdicts_travel_between_processes():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         assert pool.submit(model.score, ABUSE).result() == model.score(ABUSE)
+
+
+def test_onnx_runtime_starts_no_telemetry(tmp_path):
+    # Its telemetry begins by storing an ID for the device in one of these folders.
+    folders = dict.fromkeys(["HOME", "TMPDIR", "XDG_CACHE_HOME"], str(tmp_path))
+    code = "import comity; comity.load().score('hi')"
+    subprocess.run([sys.executable, "-c", code], env={"PATH": os.defpath, **folders}, check=True)
+    assert [*tmp_path.iterdir()] == []
 
 
 def test_scoring_imports_nothing_heavy():

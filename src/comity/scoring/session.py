@@ -1,12 +1,16 @@
 """A network's graph on ONNX Runtime, and the batches that suit it."""
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from comity.text.tokens import Floats, Indices
+
+# ONNX Runtime reports its use to Microsoft unless this is set when it is first imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 _BATCH_WORDS = 2048  # Keeps a batch's states in the processor's cache.
 _FEWEST_PASSAGES = 16
@@ -17,6 +21,7 @@ class Session:
     """Runs the graph that `training/graph.py` describes. That of format 1 takes no padding."""
 
     def __init__(self, graph: bytes, passage_words: int) -> None:
+        onnxruntime.disable_telemetry_events()  # in case the program imported it first
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
