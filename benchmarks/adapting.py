@@ -214,6 +214,22 @@ def identities(bench: Bench, data: Path) -> Iterator[Row]:
         yield [title, f"{shares.mean():.1%}", each(shares, ".0%")]
 
 
+def threats(bench: Bench) -> Iterator[Row]:
+    """Of the pretraining's held-out threats, those that the starting model scores over 0.7."""
+    from comity.training.pretraining.templates import contrasts
+
+    held_out = contrasts(random.Random(0), each=3, held_out=True)
+    texts = [one.text for one in held_out if "threat" in one.attributes]
+    clear = list(compress(texts, bench.model.score_many(texts).scores > 0.7))
+    models = (bench.adapted(*bench.labelled(name, range(1000))) for name in THE_FIVE)
+    shares = [model.score_many(clear).flagged.mean() for model in models]
+    yield [
+        "Still caught: clear model-written threats",
+        f"{np.mean(shares):.1%}",
+        each(shares, ".0%"),
+    ]
+
+
 def adapt_many(model: comity.Model, data: Path) -> tuple[float, float]:
     """Seconds and peak gigabytes for 100,000 different comments, in a process of its own."""
     texts, labels = [], []
@@ -253,9 +269,9 @@ def fine_tuned(bench: Bench) -> Iterator[Row]:
 
 def report(model: comity.Model, data: Path, split: str, *, deep: bool = False) -> None:
     bench = Bench(model, data, split)
-    parts = [quality(bench), steadiness(bench), speed(bench, data)]
+    parts = [quality(bench), steadiness(bench), threats(bench), speed(bench, data)]
     if split == "test":  # The suites are for reporting only.
-        parts.insert(2, identities(bench, data))
+        parts.insert(3, identities(bench, data))
     if deep:
         parts.append(fine_tuned(bench))
     header = ["Measure", "Result", f"Detail ({', '.join(THE_FIVE)})"]
