@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 _LOOP_CHARS = 4000  # A millisecond or so of work. More goes to a thread.
 _GATHERED_CHARS = 12_000  # A batch this large waits for no more.
-_WORTH_A_BATCH = 4
+_WORTH_A_BATCH = 3
 
 
 async def sized(chars: int, work: Callable[[], T]) -> T:

@@ -93,10 +93,15 @@ class WordTable:
 
 
 def blocks(texts: Sequence[str], chars: int) -> Iterator[slice]:
-    """Runs of comments with about so many characters, and some more for each comment."""
-    sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + 50
-    firsts = np.diff((sizes.cumsum() - sizes) // chars, prepend=-1).nonzero()[0].tolist()
-    return map(slice, firsts, [*firsts[1:], len(texts)])
+    """Runs of comments with about so many characters. Even an empty comment counts for some."""
+    start = size = 0
+    for end, length in enumerate(map(len, texts), 1):
+        size += length + 50
+        if size >= chars:
+            yield slice(start, end)
+            start, size = end, 0
+    if size:
+        yield slice(start, len(texts))
 
 
 def mean_rows(table: Floats, grams: Grams) -> Floats:
