@@ -6,7 +6,7 @@ a shortcut for those alone: it gives what `WordReader` would, and hands every ot
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ Keys = NDArray[np.uint64]  # [words, 2]: each word's codes, filled up with zeros
 ChunkReader = Callable[[list[str]], tuple[Indices, Indices]]  # word numbers; how many to a chunk
 
 _STOPS = (".", ",", "!", "?")
+_is_plain = re.compile(PLAIN_WORD).fullmatch
 _SPACE, _OTHER = 0, 127
 _LAST_SPACE = 0x3000  # in Unicode
 _COMMONEST = 60_000
@@ -32,19 +33,16 @@ class BulkReader:
     """A hash table of a vocabulary's plain words. Of two that collide, it holds the commoner."""
 
     def __init__(self, ranks: Mapping[str, int]) -> None:
-        self._codes = np.array([_code(chr(point)) for point in range(_LAST_SPACE + 2)], np.uint8)
+        self._codes = _every_code()
         self._masks = (np.tri(_KEY_BYTES + 1, _KEY_BYTES, -1, np.uint8) * 255).view(np.uint64)
         self._stop_ranks = np.full(_OTHER + 1, -1, np.intp)
         self._stop_ranks[[*map(ord, _STOPS)]] = [ranks.get(stop, -1) for stop in _STOPS]
-        abbreviated = {word[:-1] for word in ranks if word[-1:] in _STOPS}
-        plain = filter(re.compile(PLAIN_WORD).fullmatch, islice(ranks, _COMMONEST))
-        words = [word for word in plain if len(word) < _KEY_BYTES and word not in abbreviated]
-        # Row 0 stands for no word.
-        self._ranks = np.array([-1, *map(ranks.__getitem__, words)], np.intp)
-        self._keys = np.array(["", *words], f"S{_KEY_BYTES}").view(np.uint64).reshape(-1, 2)
-        slots, commonest = np.unique(_slots(self._keys), return_index=True)
-        self._rows = np.zeros(1 << _SLOT_BITS, np.uint16)
-        self._rows[slots] = commonest
+        words = _plain_words(ranks)
+        letters = np.array(words, f"S{_KEY_BYTES}").view(np.uint8).reshape(len(words), -1)
+        self._keys = letters.view(np.uint64)
+        kept = ((letters[:, 0] != 0) & (letters[:, -1] == 0)).nonzero()[0][::-1]  # The last wins.
+        self._ranks = np.full(1 << _SLOT_BITS, -1, np.int32)
+        self._ranks[_slots(self._keys[kept])] = kept
 
     def read(self, texts: Sequence[str], read_chunks: ChunkReader) -> tuple[Indices, Indices]:
         """The word numbers of one or more comments, and how many each comment has."""
@@ -82,13 +80,30 @@ class BulkReader:
         windows = np.ndarray(len(codes) - _KEY_BYTES, f"V{_KEY_BYTES}", codes, strides=(1,))
         keys = windows[starts].view(np.uint64).reshape(-1, 2)
         keys &= self._masks.take(lengths, axis=0, mode="clip")
-        rows = self._rows.take(_slots(keys))
-        keys ^= self._keys.take(rows, axis=0)
-        return self._ranks.take(rows * ((keys[:, 0] | keys[:, 1]) == 0))
+        ranks = self._ranks.take(_slots(keys)).astype(np.intp)
+        keys ^= self._keys.take(ranks, axis=0)
+        ranks[(keys[:, 0] | keys[:, 1]) != 0] = -1
+        return ranks
 
 
-def _code(sign: str) -> int:
-    return _SPACE if sign.isspace() else ord(sign.lower()) if " " < sign <= "~" else _OTHER
+def _plain_words(ranks: Mapping[str, int]) -> list[str]:
+    """The commonest words by rank, and one more. Any that needs careful reading is left empty."""
+    words = [*islice(ranks, _COMMONEST), ""]
+    odd = [*filterfalse(str.isalpha, ranks), *filterfalse(str.isascii, ranks)]
+    odd = [*filterfalse(_is_plain, odd)]
+    odd += [word[:-1] for word in odd if word.endswith(_STOPS)]  # "mr." is not "mr" and a stop.
+    for word in odd:
+        if (rank := ranks.get(word, _COMMONEST)) < _COMMONEST:
+            words[rank] = ""
+    return words
+
+
+def _every_code() -> Codes:
+    """The code of each character, up to one past the last space."""
+    codes = np.full(_LAST_SPACE + 2, _OTHER, np.uint8)
+    codes[33:_OTHER] = [*bytes(range(33, _OTHER)).lower()]
+    codes[np.strings.isspace(np.arange(len(codes), dtype=np.uint32).view("U1"))] = _SPACE
+    return codes
 
 
 def _slots(keys: Keys) -> Indices:
