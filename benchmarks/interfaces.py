@@ -104,7 +104,7 @@ def spark(rows: Rows) -> float:
             frame = session.read.parquet(str(write_rows(Path(folder, f"{name}.parquet"), some)))
             return clock(partial(with_verdicts(frame, "text").write.parquet, f"{folder}/{name}"))
 
-        job("first", [("ready", 0)] * 50_000)
+        job("first", [(f"ready {n % 1000} " * (1 + n % 20), 0) for n in range(50_000)])
         return job("timed", rows)
 
 
