@@ -16,7 +16,7 @@ from comity.scoring.language import ENGLISH
 from comity.scoring.network import Network
 from comity.scoring.scorer import Scorer
 from comity.scoring.verdicts import Explanations, Scale, Verdict, Verdicts
-from comity.text import check_comments
+from comity.text import check_comments, list_comments
 from comity.text.tokens import blocks
 
 if TYPE_CHECKING:
@@ -82,10 +82,7 @@ class Model:
 
     def score_many(self, texts: Iterable[str]) -> Verdicts:
         """Score any number of comments, on the calling thread. Each is scored as if alone."""
-        if isinstance(texts, str | bytes):
-            raise InputError("score_many takes a list of comments; for one comment, call score.")
-        texts = list(texts)
-        check_comments(texts)
+        texts = list_comments(texts)
         rows = np.empty((len(texts), 1 + len(self.attribute_names) + len(self.class_names)))
         languages = [ENGLISH] * len(texts)
         for block in blocks(texts, _BLOCK_CHARS):
@@ -150,12 +147,7 @@ class Model:
         """
         from comity.adaptation.suggest import suggest
 
-        if isinstance(texts, str | bytes) or isinstance(skip, str | bytes):
-            raise InputError("suggest takes lists of comments, not a single string.")
-        texts, skip = list(texts), list(skip)
-        check_comments(texts)
-        check_comments(skip)
-        return suggest(self.contents, texts, count, skip)
+        return suggest(self.contents, list_comments(texts), count, list_comments(skip))
 
     def with_threshold(self, threshold: float) -> "Model":
         """The same model, flagging from another score."""

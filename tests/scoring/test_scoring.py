@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -107,6 +108,7 @@ def test_hostile_text_is_read_in_bounded_time(unit):
         (lambda: model.score(None), "NoneType, not a string"),
         (lambda: model.score_many(["ok", float("nan")]), "index 1 is float"),
         (lambda: model.score_many("one comment"), "call score"),
+        (lambda: model.score_many(np.array([["a"], ["b"]])), "one column of comments"),
         (lambda: model.score("a" * (MAX_COMMENT_CHARS + 1)), "limit is 1,000,000"),
         (lambda: model.with_threshold(1.5), "between 0 and 1"),
     ],
@@ -127,6 +129,13 @@ def test_threads_share_a_model(monkeypatch):
 def test_a_model_and_its_verdicts_travel_between_processes():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         assert pool.submit(model.score, ABUSE).result() == model.score(ABUSE)
+
+
+def test_a_pickled_verdict_holds_neither_the_model_nor_other_comments():
+    verdict = model.score_many([ABUSE, "shut up, moron"])[0]
+    pickled = pickle.dumps(verdict)
+    assert len(pickled) < 2000 and b"moron" not in pickled
+    assert pickle.loads(pickled) == verdict
 
 
 def test_onnx_runtime_starts_no_telemetry(tmp_path):

@@ -12,7 +12,7 @@ from comity.errors import InputError
 from comity.files.columns import listed
 from comity.files.labels import label_text, parse_labels
 from comity.scoring.lexicon import word_codes
-from comity.text import Tokens, check_comments
+from comity.text import Tokens, list_comments
 from comity.text.tokens import Floats, Indices
 
 MAX_CLASSES = 30
@@ -33,8 +33,7 @@ class Decisions:
     ) -> "Decisions":
         if isinstance(texts, str | bytes) or isinstance(labels, str | bytes):
             raise InputError("Adapting takes a list of comments and a list of their labels.")
-        texts, names = list(texts), [label_text(label) for label in labels]
-        check_comments(texts)
+        texts, names = list_comments(texts), [label_text(label) for label in labels]
         if len(texts) != len(names):
             raise InputError(f"There are {len(texts):,} comments but {len(names):,} labels.")
         positive = kinds_of_abuse(names) if positive is None else positive

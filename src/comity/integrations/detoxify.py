@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from comity.model import load
+from comity.text import list_comments
 
 _ORIGINAL = ("toxicity", "severe_toxicity", "obscene", "threat", "insult", "identity_attack")
 _UNBIASED = ("toxicity", "severe_toxicity", "obscene", "identity_attack", "insult", "threat")
@@ -48,7 +49,7 @@ class Detoxify:
 
         As in Detoxify 0.5.3 and later, a list of one gives bare floats.
         """
-        texts = [text] if isinstance(text, str) else list(text)
+        texts = [text] if isinstance(text, str) else list_comments(text)
         if len(texts) == 1:
             verdict = self.model.score(texts[0])
             known = verdict.attributes | {"toxicity": verdict.score}

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import Any, overload
 
@@ -104,6 +105,11 @@ class Verdict:
             "spans": [{"start": s.start, "end": s.end, "score": s.score} for s in self.spans],
         }
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the spans, in place of the model and the neighbouring comments."""
+        scale = replace(self._scale, explain=partial(_given, self.spans))
+        return Verdict, (self._text, self._row, self._language, Explanations([self._text], scale))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Verdict) and self.to_dict() == other.to_dict()
 
@@ -188,6 +194,10 @@ def _in_groups(
         own = [*compress(texts[block], doubtful[block].tolist())]
         shared += [Explanations(own, scale)] * (block.stop - block.start)
     return shared
+
+
+def _given(spans: Spans, _: Sequence[str]) -> list[Spans]:
+    return [spans]
 
 
 def _named(names: tuple[str, ...], values: list[float]) -> dict[str, float]:

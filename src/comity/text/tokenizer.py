@@ -22,6 +22,17 @@ _BULK_CHARS = 5_000  # With fewer, NumPy costs more than it saves.
 _MEMO_BYTES = 40_000_000  # by a rough count
 
 
+def list_comments(texts: Iterable[str]) -> list[str]:
+    """The comments as a checked list. A string would give its letters, and a table its headings."""
+    if isinstance(texts, str | bytes):
+        raise InputError("Give a list of comments, not a single string. To score one, call score.")
+    if getattr(texts, "ndim", 1) > 1:
+        raise InputError('Give one column of comments, such as frame["text"], not a table.')
+    texts = list(texts)
+    check_comments(texts)
+    return texts
+
+
 def check_comments(texts: Sequence[object]) -> None:
     """Refuse anything but strings of a size that a comment can have."""
     for index, text in enumerate(texts):
