@@ -53,6 +53,7 @@ SAVED_AS = {
     "array.jsonl": json.dumps(RECORDS).encode(),
     "wrapped.json": json.dumps({"count": 4, "comments": RECORDS}, indent=2).encode(),
     "nested.json": json.dumps({"data": {"users": [{"id": 1}], "posts": RECORDS}}).encode(),
+    "graphql.json": json.dumps({"data": {"comments": RECORDS}}).encode(),
     "api.json": json.dumps({"message": "success", "data": RECORDS}).encode(),
     "one-line": json.dumps({"comments": RECORDS}).encode(),
     "jq.jsonl": "\n".join(json.dumps(record, indent=2) for record in RECORDS).encode(),
@@ -190,6 +191,7 @@ def test_awkward_comments(name, data, expected):
         ("a.csv", "", "a.csv: it is empty"),
         ("a.csv", "id,n\n1,2\n", "which column holds the comments, among 'id', 'n'"),
         ("a.csv", "1,you are wrong\n2,no you are\n", "The first row must name the columns"),
+        ("a.json", '[{"content": {"rendered": "hi"}}]', "row 1: 'content' .* Flatten nested"),
         ("a.csv", "body,message\na,b\n", "among 'body', 'message'"),
         ("a.csv", "id,text\n1,a\n2,b,c\n", "a.csv, row 3: it has 3 cells, but the header has 2"),
         ("a.csv", "id,text,n\n1,first\nsecond,0\n", "row 2: it has 2 cells"),
@@ -285,6 +287,7 @@ def test_named_columns_include_keys_that_appear_late():
     [
         ('post_id\tpost_text\n1\t"two\nlines"\n', ["two\nlines"]),
         ("comment_ID,comment_content\n1,hi\n", ["hi"]),
+        ('id,author,Post Text\n1,bob,"two\nlines"\n', ["two\nlines"]),
         ("ok,nice comment\nthanks\n", ["ok,nice comment", "thanks"]),
     ],
 )

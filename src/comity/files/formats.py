@@ -128,7 +128,7 @@ def _sniff(top: str, column: str | None) -> str:
         cells = re.split(r"[,;\t|]", line)
         second = any(fold(cell) in rank for cell in cells for rank in ({"id"}, *LABEL_NAMES))
         named = any(names_column(cell, column) for cell in cells)
-        if sure and re.search("[\t_]", line) and all(map(_IS_NAME, cells)):
+        if sure and (second or re.search("[\t_]", line)) and all(map(_IS_NAME, cells)):
             named = named or any(ends_like_text(cell.strip('"')) for cell in cells)
         if len(cells) > 1 and (sure or second) and named:
             return "tsv" if "\t" in line else "csv"

@@ -127,7 +127,8 @@ def _records_in(document: dict[str, Any]) -> list[Any]:
     if own and not (len(named) == 1 and own == {"message"} and "message" not in named[0][0]):
         return [document]
     if parts and all(isinstance(p, dict) and p.keys() == parts[0].keys() for p in parts):
-        if any(names_column(key, None) for key in parts[0]):  # Records by their ids.
+        keys = (key for key, value in parts[0].items() if not isinstance(value, list))
+        if any(names_column(key, None) for key in keys):  # Records by their ids.
             return [{"key": key, **record} for key, record in document.items()]
         if len(parts) > 1 or not named:  # Columns, as pandas writes them.
             return [{name: document[name][key] for name in document} for key in parts[0]]

@@ -89,7 +89,8 @@ class Table:
     def _comment(self, block: Block, index: int, at: int, cell: Any) -> str:
         name = self.columns[index]
         if isinstance(cell, list | dict | bytes):
-            raise self.source.error(f"'{name}' does not hold text.", block.rows[at])
+            hint = "" if isinstance(cell, bytes) else " Flatten nested values first, as with jq."
+            raise self.source.error(f"'{name}' does not hold text.{hint}", block.rows[at])
         if cell is None and self.is_json and name not in from_json(block.native[at]):
             raise self.source.error(f"it has no '{name}'.", block.rows[at])
         return cell_text(cell)
