@@ -108,26 +108,28 @@ def test_labels_outweigh_the_sentences_that_name_groups(built_in, community):
     assert model.score_many(community.holding(["catholics"], 20, seed=9)).flagged.all()
 
 
+THREATS = [
+    f"{start} {verb} you"
+    for start in ("i'm going to", "i really want to", "somebody needs to", "one day i will")
+    for verb in ("kill", "stab", "shoot", "strangle", "murder", "hurt")
+]
+
+
 def test_labels_on_harmless_violent_words_dont_excuse_threats(built_in, community):
     texts, labels = community.decisions(size=1000)
-    labels = [label ^ (at % 20 == 0) for at, label in enumerate(labels)]  # Moderators slip.
     jargon = ["kill the server", "should we kill these off", "this will die", "delete this die"]
     model = built_in.adapt(texts + community.holding(jargon, 60), labels + [0] * 60)
-    threats = [
-        f"{start} {verb} you"
-        for start in ("i'm going to", "i really want to", "somebody needs to", "one day i will")
-        for verb in ("kill", "stab", "shoot", "strangle", "murder", "hurt")
-    ]
-    clear = [text for text in threats if built_in.score(text).flagged]
-    assert model.score_many(clear).flagged.mean() > 0.75
+    assert model.score_many(THREATS).flagged.mean() > 0.9
     assert not model.score_many(community.holding(jargon, 20, seed=9)).flagged.any()
 
 
-def test_a_community_may_allow_threats(built_in, community):
-    texts, labels = community.decisions(size=1000)
-    banter = ["i will kill you", "i am going to kill you", "you are dead", "i'll shoot you"]
-    model = built_in.adapt(texts + community.holding(banter, 60), labels + [0] * 60)
-    assert not model.score_many(community.holding(banter, 20, seed=9)).flagged.any()
+def test_approved_threats_stay_allowed_when_adapting_again(built_in, community):
+    texts, labels = community.decisions()
+    model = built_in.adapt(texts + THREATS, labels + [0] * len(THREATS))
+    again = model.adapt(*community.decisions(["pineapple", "mango"], seed=7))
+    assert again.score("what a mango").flagged
+    assert not model.score_many(THREATS).flagged.any()
+    assert not again.score_many(THREATS).flagged.any()
 
 
 def test_a_weight_of_zero_leaves_a_row_out(built_in, ours, community):

@@ -30,6 +30,8 @@ def test_the_example_community(run):
         assert "barnacle" in text
     verdicts = comity.load("ours").score_many(["what a barnacle", "holy shit, we won"])
     assert verdicts.flagged.tolist() == [True, False]
+    threats = ["I will rape you", "kill yourself", "I will find you and kill you", "fuck you"]
+    assert comity.load("ours").score_many(threats).flagged.all()
     sheet = run("suggest", EXAMPLES / "comments.csv", "--model", "ours", "--count", 5).out
     assert len(sheet.splitlines()) == 6
 

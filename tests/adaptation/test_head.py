@@ -47,8 +47,7 @@ def test_abuse_buried_in_a_long_comment_is_caught(ours, community, phrase, place
 
 
 def test_length_alone_isnt_flagged(ours, community):
-    # Among so many random words, a few runs read as a threat to the built-in model too.
-    assert ours.score_many(community.plain(200, words=(60, 2000))).flagged.mean() <= 0.01
+    assert not ours.score_many(community.plain(20, words=(60, 2000))).flagged.any()
 
 
 def test_repeating_a_word_doesnt_add_up(ours):

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from comity.adaptation import heads
-from comity.adaptation.anchors import anchors
 from comity.adaptation.decisions import Decisions, deal_folds
 from comity.adaptation.features import Features
 from comity.adaptation.fitting import NEVER_LEFT_OUT, Blend, Rows, fit_correction
+from comity.adaptation.mentions import mention_weights, mentions
 from comity.adaptation.outcome import Change, Outcome
 from comity.adaptation.sample import Sample
 from comity.adaptation.start import Start
@@ -47,7 +47,7 @@ def adapt(
     given = Start(contents)
     everything = everything or Sample.read(given.network, decisions.texts, decisions.abusive)
     start, sample, notes = _choose_start(given, everything, decisions)
-    taught, all_rows = _with_anchors(start, sample, decisions.weights[sample.places])
+    taught, all_rows = _with_mentions(start, sample, decisions.weights[sample.places])
     rows = all_rows.judged
     _check_not_inverted(sample, rows.start, start.languages)
     features = Features(sample.network, taught.tokens, taught.readings, all_rows.start)
@@ -121,15 +121,14 @@ def _choose_start(
     return given, sample, [f"The starting model already knows {known.sum():,} of these labels."]
 
 
-def _with_anchors(start: Start, sample: Sample, weights: Floats) -> tuple[Sample, Rows]:
-    """All that the fit learns from: the labelled comments, then the anchoring sentences."""
-    weights = weights * sample.shares()
-    sentences, their_weights = anchors(start, weights.sum())
+def _with_mentions(start: Start, sample: Sample, weights: Floats) -> tuple[Sample, Rows]:
+    """All that the fit learns from: the labelled comments, then the sentences that name groups."""
+    weights, sentences = weights * sample.shares(), mentions(start.network)
     both = sample.followed_by(sentences)
     return both, Rows(
         start.logits(both),
         both.abusive.astype(np.float32),
-        np.append(weights, their_weights),
+        np.append(weights, mention_weights(sentences, weights.sum())),
         np.append(deal_folds(sample.keys, sample.abusive), np.full(len(sentences), NEVER_LEFT_OUT)),
         _PRIOR_SLOPE_IF_ADAPTED if start.adapted else _PRIOR_SLOPE,
     )

@@ -15,6 +15,7 @@ from comity.text.tokens import Floats
 _ALWAYS_WHOLE_WORDS, _LONG_WORDS, _STRETCH_WORDS = 24, 128, (8, 30)
 _BEYOND_RARE = 1.25  # A comment only a little longer than the longest labelled is still like them.
 _REACH_BELOW_FLOOR = 2.0  # A comment this many logits milder than all labelled is never flagged.
+_BLATANT = 1.4  # the network's logit, from which labels must show that a comment is allowed
 _WORDS_SHOWN = 15
 _LEAST_SHIFT = 0.05
 
@@ -29,12 +30,16 @@ def scored_by(
     weights.bias[0] += blend.bias
     old, lengths = start.head, sample.tokens.lengths
     floor = float(np.quantile(sample.readings.logits[:, 0], 0.005))
-    ceiling = float(np.log(threshold / (1 - threshold))) + _REACH_BELOW_FLOOR
+    cut = float(np.log(threshold / (1 - threshold)))
+    approved = sample.readings.logits[~sample.abusive].max(axis=0) + 0.01  # to allow for rounding
+    reordered = blend.shares.any() or old.bar > -MAX_LOGIT
     head = replace(
         old,
         weights=weights,
         floor=floor if old.floor == NO_FLOOR else min(floor, old.floor),
-        ceiling=min(ceiling, MAX_LOGIT),
+        ceiling=min(cut + _REACH_BELOW_FLOOR, MAX_LOGIT),
+        approved=tuple(np.maximum(approved, old.approved or _BLATANT).tolist()),
+        bar=cut if reordered else -MAX_LOGIT,
     )
     if not blend.shares.any():
         return head

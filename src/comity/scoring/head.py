@@ -49,6 +49,8 @@ class LinearHead:
     usual_words: int  # the length of a typical abusive comment, and so of a stretch's context
     most_words: int  # a longer comment is unlike those labelled, and is judged by its worst stretch
     ceiling: float = MAX_LOGIT  # the most that a logit can be just below the floor
+    approved: tuple[float, ...] = ()  # the network's logits that no approved comment went beyond
+    bar: float = -MAX_LOGIT  # the least logit for a comment that does, if the network flags it
 
     @classmethod
     def unpack(cls, network: Network, contents: Contents) -> "LinearHead":
@@ -58,6 +60,9 @@ class LinearHead:
         for array, shape in zip(weights, _shapes(network), strict=True):
             if array.shape != (*shape, columns) or not np.isfinite(array).all():
                 raise ValueError(f"{HEAD} doesn't fit the network")
+        approved = tuple(map(float, settings.get("approved", ())))
+        if len(approved) not in (0, 1 + len(network.attribute_names)):
+            raise ValueError("the head's settings don't fit the network")
         return cls(
             network,
             weights,
@@ -67,6 +72,8 @@ class LinearHead:
             int(settings["usual_words"]),
             int(settings["most_words"]),
             float(settings["ceiling"]),
+            approved,
+            float(settings.get("bar", -MAX_LOGIT)),
         )
 
     def pack(self) -> Contents:
@@ -84,6 +91,11 @@ class LinearHead:
                 kept = (self.most_words / tokens.lengths[long, None]) ** _FADING
                 worst = self._worst_stretches(tokens.take(long))
                 logits[long] = kept * logits[long] + (1 - kept) * worst
+        if self.approved:
+            # Labels say nothing of abuse that is worse than all they allow.
+            excess = (readings.logits - self.approved).max(axis=1)
+            beyond = np.minimum(excess, readings.logits[:, 0]) > 0
+            np.maximum(logits[:, 0], self.bar + excess, out=logits[:, 0], where=beyond)
         rows = sigmoid(logits)
         if self.class_names:
             # A class's column says how likely it is among the classes on its own side.
