@@ -19,7 +19,7 @@ def stored(request, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["plain", "adapted"])
+@pytest.mark.parametrize("name", ["plain", "adapted", "paper"])
 def test_a_stored_model_gives_the_verdicts_that_it_gave(stored, name, tmp_path):
     model = comity.load(stored / name)
     model.save(tmp_path)

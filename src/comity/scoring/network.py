@@ -60,7 +60,7 @@ class Network:
         )
         self.languages = LanguageGuide.unpack(contents.files[LANGUAGES])
         self._passage_words: int = contents.settings["passage_words"]
-        self._session = Session(contents.files[GRAPH], self._passage_words)
+        self._session = Session(contents.files[GRAPH])
         self.feature_count = self._session.feature_count
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -20,7 +20,7 @@ _RUN_WORDS = 120  # A run costs as much as so many words, and one more for each 
 class Session:
     """Runs the graph that `training/graph.py` describes. That of format 1 takes no padding."""
 
-    def __init__(self, graph: bytes, passage_words: int) -> None:
+    def __init__(self, graph: bytes) -> None:
         onnxruntime.disable_telemetry_events()  # in case the program imported it first
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -29,8 +29,6 @@ class Session:
             graph, options, providers=["CPUExecutionProvider"]
         )
         self._pads = len(self._session.get_inputs()) > 1
-        self._lengths = np.arange(passage_words + 1, dtype=np.int32)[:, None]
-        self._picks = _picks(np.arange(passage_words)[:, None])
         self.feature_count: int = self._session.get_outputs()[1].shape[1]
 
     def batches(self, lengths: Indices) -> Iterator[tuple[Indices, Indices]]:
@@ -57,8 +55,8 @@ class Session:
 
     def run_one(self, outputs: list[str], vectors: Floats) -> list[Floats]:
         """`vectors` is [words, width]."""
-        size = len(vectors)
-        return self._run(outputs, vectors[:, None], self._lengths[size], self._picks[:, :size])
+        picks = np.arange(2 * len(vectors)).reshape(1, -1, 2)
+        return self._run(outputs, vectors[:, None], np.array([len(vectors)], np.int32), picks)
 
     def _run(
         self, outputs: list[str], vectors: Floats, lengths: NDArray[np.int32], picks: Indices

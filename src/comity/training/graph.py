@@ -5,7 +5,7 @@ The inputs are `vectors` [words, comments, width], each comment's `lengths`, and
 Past a comment's end they repeat its last word, so that padding changes no maximum.
 
 The outputs are `logits`, `features` and `word_logits`. Every node costs each call a microsecond or
-two, so whatever depends on the length alone is looked up in a table.
+two, so the handicaps for each length are looked up in a table.
 """
 
 import numpy as np
@@ -77,7 +77,8 @@ def _states(network: AbuseNetwork) -> Part:
         node("ReduceSum", ["by_direction", "first_axis"], ["sums_by_direction"], keepdims=0),
         node("Transpose", ["sums_by_direction"], ["sums_by_comment"], perm=[1, 0, 2]),
         node("Flatten", ["sums_by_comment"], ["sums"]),
-        node("Gather", ["counts", "lengths"], ["count"]),
+        node("Cast", ["lengths"], ["counts"], to=TensorProto.FLOAT),
+        node("Unsqueeze", ["counts", "second_axis"], ["count"]),
         node("Div", ["sums", "count"], ["means"]),
         node("Concat", ["maxima", "means"], ["features"], axis=1),
     ]
@@ -88,7 +89,7 @@ def _states(network: AbuseNetwork) -> Part:
         "halves_shape": torch.tensor([-1, cells]),
         "states_shape": torch.tensor([0, 0, 2 * cells]),
         "first_axis": torch.tensor([0]),
-        "counts": _every_length(network),
+        "second_axis": torch.tensor([1]),
     }
 
 
@@ -127,6 +128,7 @@ def _word_logits(network: AbuseNetwork) -> Part:
 def _peak(network: AbuseNetwork) -> Part:
     """`logits`, as `AbuseNetwork.logits` gives them with `peak` pooling."""
     head = network.head
+    every_length = torch.arange(network.architecture.passage_words + 1)[:, None]
     nodes = [
         node("ReduceMax", ["at_words"], ["peaks"], axes=[1], keepdims=0),
         node("Gather", ["peaks", "attribute_outputs"], ["attributes"], axis=1),
@@ -146,7 +148,7 @@ def _peak(network: AbuseNetwork) -> Part:
     ]
     return nodes, {
         "attribute_outputs": torch.arange(1, head.out_features - 1),
-        "handicaps": head.handicaps.cpu() + chance(_every_length(network)),
+        "handicaps": head.handicaps.cpu() + chance(every_length),
         "overall_weight": head.overall.weight,
         "overall_bias": head.overall.bias,
         "overall_say": torch.tensor([[OVERALL_SAY]]),
@@ -163,7 +165,3 @@ def _last(_: AbuseNetwork) -> Part:
         node("Gemm", ["last", "head_weight", "head_bias"], ["logits"]),
     ]
     return nodes, {}
-
-
-def _every_length(network: AbuseNetwork) -> torch.Tensor:
-    return torch.arange(network.architecture.passage_words + 1, dtype=torch.float32)[:, None]
