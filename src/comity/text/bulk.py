@@ -11,7 +11,7 @@ from itertools import filterfalse, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from comity.text.chunks import UNBROKEN
+from comity.text.chunks import SPACED_WORDS, TAGS
 from comity.text.tokens import Indices, blocks
 from comity.text.words import PLAIN_WORD
 
@@ -26,7 +26,7 @@ _LAST_SPACE = 0x3000  # in Unicode
 _COMMONEST = 60_000
 _KEY_BYTES, _SLOT_BITS = 16, 18
 _MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
-_BLOCK_CHARS = 250_000  # Keeps the arrays in the processor's cache.
+_BLOCK_CHARS = 1_000_000  # Bounds the memory that the arrays take.
 
 
 class BulkReader:
@@ -112,10 +112,12 @@ def _slots(keys: Keys) -> Indices:
 
 
 def _unbroken(text: str, codes: Codes, bounds: Indices) -> Iterator[slice]:
-    """Search only the comments that have a bracket, or two lone characters in a row."""
+    """The stretches whose spaces part nothing. Only comments that may have one are searched."""
     spaces = codes == _SPACE
-    suspect = (codes == ord("<")) | (codes == ord("["))
-    suspect[2:-2] |= spaces[:-4] & spaces[2:-2] & ~spaces[3:-1] & (codes[4:] - ord("a") >= 26)
-    for row in np.unique(bounds[:-1].searchsorted(suspect.nonzero()[0], "right") - 1).tolist():
-        for found in UNBROKEN.finditer(text, bounds[row], bounds[row + 1] - 1):
-            yield slice(*found.span())
+    lone_pairs = spaces[:-4] & spaces[2:-2] & ~spaces[3:-1] & (codes[4:] - ord("a") >= 26)
+    brackets = (codes[1:] == ord("<")) | (codes[1:] == ord("["))
+    for pattern, signs in (SPACED_WORDS, lone_pairs), (TAGS, brackets):
+        rows = bounds[:-1].searchsorted(signs.nonzero()[0] + 1, "right") - 1
+        for row in set(rows.tolist()):
+            for found in pattern.finditer(text, bounds[row], bounds[row + 1] - 1):
+                yield slice(*found.span())

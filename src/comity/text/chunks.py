@@ -6,7 +6,7 @@ from comity.text.normalise import TAG
 
 _SPACED = r"""["'(“*]?[\w@$](?: {1,4}[\w@$!*',.?](?= ))+ [\w@$](?:[^\w\s<\[][^\s<\[]*)?(?!\S)"""
 CHUNK = re.compile(rf"{_SPACED}|(?:[^\s<\[]+|{TAG}|\S)+")
-UNBROKEN = re.compile(rf"(?<!\S){_SPACED}|{TAG}")  # the stretches whose spaces part nothing
+SPACED_WORDS, TAGS = re.compile(rf"(?<!\S){_SPACED}"), re.compile(TAG)
 is_spaced = re.compile(_SPACED).fullmatch
 # Begins with a literal, which makes the search far quicker than one for the chunks themselves.
 _may_be_spaced = re.compile(r" \S [\w@$](?!\w)").search

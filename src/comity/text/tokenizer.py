@@ -1,10 +1,11 @@
 """From comments to word numbers, and from words back to their place in the comment."""
 
 import struct
+from array import array
 from bisect import bisect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, count, groupby
+from itertools import accumulate, count, filterfalse, groupby
 
 import numpy as np
 
@@ -19,7 +20,7 @@ MAX_COMMENT_CHARS = 1_000_000
 
 _pack = struct.Struct("i").pack
 _BULK_CHARS = 5_000  # With fewer, NumPy costs more than it saves.
-_MEMO_BYTES = 40_000_000  # by a rough count
+_MEMO_BYTES, _ENTRY_BYTES = 40_000_000, 160  # by a rough count
 
 
 def list_comments(texts: Iterable[str]) -> list[str]:
@@ -62,16 +63,28 @@ class _Memo(dict[str, bytes]):
         self.size = 0
 
     def __missing__(self, chunk: str) -> bytes:
-        ranks = self._ranks
-        packed = b"".join([_pack(ranks.get(w) or self.number(w)) for w in self._read(chunk)])
-        self.size += 150 + 10 * len(chunk)
-        self[chunk] = packed
-        return packed
+        if chunk.isalpha() and chunk.isascii() and (rank := self._ranks.get(chunk.lower())):
+            self[chunk] = _pack(rank)
+            self.size += _ENTRY_BYTES
+        else:
+            self._learn([chunk])
+        return self[chunk]
 
     def read_all(self, chunks: list[str]) -> tuple[Indices, Indices]:
         """The word numbers of these chunks, and how many each has."""
+        # In order, neighbours are of a kind and share stems, which the processor's caches reward.
+        self._learn(sorted({*filterfalse(self.__contains__, chunks)}))
         packed = [*map(self.__getitem__, chunks)]
         return _unpack(packed), np.fromiter(map(len, packed), np.intp) >> 2
+
+    def _learn(self, chunks: Collection[str]) -> None:
+        read, rank, number = self._read, self._ranks.get, self.number
+        for chunk in chunks:
+            numbers = array("i")
+            for word in read(chunk):
+                numbers.append(rank(word) or number(word))
+            self[chunk] = numbers.tobytes()
+        self.size += _ENTRY_BYTES * len(chunks) + 10 * sum(map(len, chunks))
 
     def number(self, word: str) -> int:
         number = self._ranks.get(word)
