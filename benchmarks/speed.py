@@ -17,16 +17,14 @@ from benchmarks.peers import Peer, ProfanityCheck, ToxicBert, ToxicBertInt8
 from comity.scoring.folder import BUILT_IN
 
 _BERT_COMMENTS = 200
+_ROUNDS = 7
 
 
-def batch_rate(model: comity.Model, texts: list[str], earlier: list[str]) -> float:
-    """Comments a second, best of three. The memo of words starts with those of `earlier` alone."""
-    times = []
-    for _ in range(3):
-        model.network.tokenizer.forget()
-        model.network.tokenizer.encode(earlier)
-        times.append(seconds(lambda: model.score_many(texts)))
-    return len(texts) / min(times)
+def batch_seconds(model: comity.Model, texts: list[str], earlier: list[str]) -> float:
+    """The memo of words starts with those of `earlier` alone."""
+    model.network.tokenizer.forget()
+    model.network.tokenizer.encode(earlier)
+    return seconds(model.score_many, texts)
 
 
 def call_ms(call: Callable[[str], object], texts: list[str]) -> float:
@@ -52,18 +50,25 @@ def peer_speed(peer: Peer, texts: list[str]) -> tuple[float, int, float]:
 
 def beside_peers(model: comity.Model, texts: list[str], others: list[str]) -> Iterator[list[str]]:
     starts = {"first batch": [], f"after {len(others):,} other comments": others, "repeated": texts}
-    rates, calls = [], []
-    for name, earlier in starts.items():
-        rates.append(batch_rate(model, texts, earlier))
+    closest = ProfanityCheck()
+    _, size, call = peer_speed(closest, texts)
+    # The closest peer takes turns with Comity, so that a busy spell slows both.
+    timers = [partial(batch_seconds, model, texts, earlier) for earlier in starts.values()]
+    timers.append(partial(seconds, closest.scores, texts, size))
+    rounds = [[timer() for timer in timers] for _ in range(_ROUNDS)]
+    *rates, theirs = (len(texts) / min(times) for times in zip(*rounds, strict=True))
+    speeds = {closest.name: (theirs, size, call)}
+    calls = []
+    for (name, earlier), rate in zip(starts.items(), rates, strict=True):
         model.network.tokenizer.forget()
         model.network.tokenizer.encode(earlier)
         calls.append(call_ms(model.score, texts[:5000]))
-        yield [f"**Comity**, {name}", f"{rates[-1]:,.0f}", "", f"{calls[-1]:.3f}", ""]
-    for peer in (ProfanityCheck(), ToxicBertInt8(), ToxicBert()):
-        rate, size, call = peer_speed(peer, texts)
+        yield [f"**Comity**, {name}", f"{rate:,.0f}", "", f"{calls[-1]:.3f}", ""]
+    speeds |= {peer.name: peer_speed(peer, texts) for peer in (ToxicBertInt8(), ToxicBert())}
+    for name, (rate, size, call) in speeds.items():
         digits = 0 if rates[0] > 10 * rate else 2
         yield [
-            f"{peer.name}, batches of {size:,}",
+            f"{name}, batches of {size:,}",
             f"{rate:,.0f}",
             " / ".join(f"{ours / rate:,.{digits}f}×" for ours in rates),
             f"{call:.2f}",
